@@ -1,0 +1,44 @@
+version: "2"
+run:
+  build-tags: [e2e]
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    gocognit:
+      min-complexity: 25
+    depguard:
+      rules:
+        gate:
+          list-mode: strict
+          files: ["**/injector/gate/*.go", "**/cmd/podprelude-gate/*.go", "!$test"]
+          allow: [$gostd, podprelude.io/podprelude/injector/gate]
+        pure:
+          list-mode: strict
+          files: ["**/injector/*.go", "**/injector/**/*.go", "**/status/*.go", "!$test"]
+          allow: [$gostd, k8s.io/api/, k8s.io/apimachinery/, gomodules.xyz/jsonpatch/v2, podprelude.io/podprelude/injector, podprelude.io/podprelude/internal/plaintext]
+  exclusions:
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [podprelude.io/podprelude]

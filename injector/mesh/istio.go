@@ -1,0 +1,84 @@
+package mesh
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	istioMarker            = "sidecar.istio.io/status"
+	istioNative            = "sidecar.istio.io/nativeSidecar"
+	istioStatusPortKey     = "status.sidecar.istio.io/port"
+	istioDefaultStatusPort = 15020
+)
+
+func adaptIstio(pod *corev1.Pod, proxy *corev1.Container) {
+	hooks := lifecycle(proxy)
+	if start := hooks.PostStart; start != nil && start.Exec != nil && slices.Equal(start.Exec.Command, []string{"pilot-agent", "wait"}) {
+		hooks.PostStart = nil
+	}
+	// Port 0 turns the agent's server off, which leaves nothing to ask for a drain.
+	if port := istioStatusPort(pod, proxy); hooks.PreStop == nil && port > 0 {
+		hooks.PreStop = execHook([]string{"pilot-agent", "request", "--debug-port=" + strconv.Itoa(port), "POST", "drain"})
+	}
+	if marker, changed := moveInIstioMarker(pod.Annotations[istioMarker], proxy.Name); changed {
+		pod.Annotations[istioMarker] = marker
+	}
+}
+
+// istioStatusPort looks where the agent does: the pod's annotation, then the container's configuration.
+func istioStatusPort(pod *corev1.Pod, proxy *corev1.Container) int {
+	if port, err := strconv.Atoi(pod.Annotations[istioStatusPortKey]); err == nil {
+		return port
+	}
+	for i := range proxy.Env {
+		if proxy.Env[i].Name != "PROXY_CONFIG" {
+			continue
+		}
+		var config struct {
+			StatusPort int `json:"statusPort"`
+		}
+		if json.Unmarshal([]byte(proxy.Env[i].Value), &config) == nil && config.StatusPort > 0 {
+			return config.StatusPort
+		}
+	}
+	return istioDefaultStatusPort
+}
+
+// moveInIstioMarker lists the proxy among the init containers, where istiod and istioctl look for what was injected.
+func moveInIstioMarker(marker, proxy string) (string, bool) {
+	var fields map[string]json.RawMessage
+	var containers, inits []string
+	if json.Unmarshal([]byte(marker), &fields) != nil || json.Unmarshal(fields["containers"], &containers) != nil {
+		return marker, false
+	}
+	at := slices.Index(containers, proxy)
+	if raw, found := fields["initContainers"]; at < 0 || found && json.Unmarshal(raw, &inits) != nil {
+		return marker, false
+	}
+	if containers = slices.Delete(containers, at, at+1); len(containers) == 0 {
+		containers = nil
+	}
+	if !slices.Contains(inits, proxy) {
+		inits = append(inits, proxy)
+	}
+	// Lists of strings, and JSON that has just been read, always encode.
+	fields["containers"], _ = json.Marshal(containers)
+	fields["initContainers"], _ = json.Marshal(inits)
+	updated, _ := json.Marshal(fields)
+	return string(updated), true
+}
+
+func lifecycle(c *corev1.Container) *corev1.Lifecycle {
+	if c.Lifecycle == nil {
+		c.Lifecycle = &corev1.Lifecycle{}
+	}
+	return c.Lifecycle
+}
+
+func execHook(command []string) *corev1.LifecycleHandler {
+	return &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: command}}
+}
