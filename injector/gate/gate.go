@@ -1,0 +1,53 @@
+// Package gate is the supervisor that runs inside a converted precheck.
+//
+// Install copies the program into a volume, Run retries a check until it passes, and Probe tells the kubelet
+// whether it has. They share nothing but one small file for each check, so the check's image needs no shell.
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"time"
+)
+
+// Check is a command that waits for something outside the pod.
+type Check struct {
+	// Name is the container's name.
+	Name string
+	// Command is the program and its arguments, which no shell reads.
+	Command []string
+	// Timeout limits one attempt. The default, zero, is no limit.
+	Timeout time.Duration
+	// Recheck is the pause before a check that passed runs again. The default, zero, is never.
+	Recheck time.Duration
+}
+
+// Run supervises a check until the process is told to stop, and records its progress in the installed dir.
+// The check inherits the standard streams, and the supervisor's own lines go to log.
+//
+// Run takes over the process's stop signals and reaps all of its children. It works on Linux only.
+func Run(dir string, check Check, log io.Writer) error {
+	file, err := stateFileOf(dir, check.Name)
+	switch {
+	case err != nil:
+		return err
+	case len(check.Command) == 0:
+		return errors.New("no command to run: give it after --")
+	case check.Timeout < 0 || check.Recheck < 0:
+		return fmt.Errorf("the time-out (%v) and the recheck (%v) can't be negative", check.Timeout, check.Recheck)
+	}
+	return supervise(file, check, log)
+}
+
+const (
+	minPause = 250 * time.Millisecond
+	maxPause = 3 * time.Second
+)
+
+// pauseAfter is jittered so that a deployment's replicas don't all call a recovering dependency at once.
+func pauseAfter(failures int) time.Duration {
+	longest := min(minPause<<min(max(failures, 1), 8), maxPause)
+	return longest/2 + rand.N(longest/2)
+}
