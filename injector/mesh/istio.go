@@ -71,14 +71,3 @@ func moveInIstioMarker(marker, proxy string) (string, bool) {
 	updated, _ := json.Marshal(fields)
 	return string(updated), true
 }
-
-func lifecycle(c *corev1.Container) *corev1.Lifecycle {
-	if c.Lifecycle == nil {
-		c.Lifecycle = &corev1.Lifecycle{}
-	}
-	return c.Lifecycle
-}
-
-func execHook(command []string) *corev1.LifecycleHandler {
-	return &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: command}}
-}

@@ -1,0 +1,171 @@
+// Package injector works out how a pod should change. It is pure: it has no client, clock or logger.
+//
+// The rules edit a typed copy of the pod, and patch.go turns the difference into operations on the pod's own JSON.
+package injector
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gomodules.xyz/jsonpatch/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podprelude.io/podprelude/injector/hints"
+	"podprelude.io/podprelude/injector/internal/podspec"
+	"podprelude.io/podprelude/injector/mesh"
+	"podprelude.io/podprelude/injector/precheck"
+	"podprelude.io/podprelude/injector/report"
+	"podprelude.io/podprelude/injector/settings"
+)
+
+// Injector mutates pods. It is safe for concurrent use.
+type Injector struct {
+	defaults settings.Settings
+	meshes   mesh.Table
+	gate     precheck.Gate
+	budget   precheck.Budget
+}
+
+// Namespace is what a pod's namespace adds to its mutation.
+type Namespace struct {
+	Annotations map[string]string
+	// LimitRanges are as the API server stores them, with their defaults filled in.
+	LimitRanges []corev1.LimitRangeItem
+}
+
+// Result is one mutation. It is zero for a pod that is left alone.
+type Result struct {
+	// Patch is empty if the pod is right already.
+	Patch  []jsonpatch.Operation
+	Report report.Report
+}
+
+// New checks a configuration, so that a mistake in it can't make pods invalid later.
+func New(config Config) (*Injector, error) {
+	defaults, err := settings.FromChart(config.Defaults)
+	if err != nil {
+		return nil, err
+	}
+	meshes, err := mesh.With(config.Meshes)
+	if err != nil {
+		return nil, err
+	}
+	if image := config.Gate.Image; len(strings.Fields(image)) != 1 || image != strings.TrimSpace(image) {
+		return nil, fmt.Errorf("the gate's image is %q; set --gate-image to the image that holds podprelude-gate", image)
+	}
+	if policy := config.Gate.PullPolicy; !slices.Contains([]corev1.PullPolicy{"", corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}, policy) {
+		return nil, fmt.Errorf("the gate's pullPolicy is %q; use Always, IfNotPresent or Never", policy)
+	}
+	return &Injector{defaults: defaults, meshes: meshes, gate: config.Gate, budget: config.Budget}, nil
+}
+
+// Defaults gives the chart's level of settings.
+func (i *Injector) Defaults() settings.Settings { return i.defaults }
+
+// Meshes gives the user's meshes and the built-in ones.
+func (i *Injector) Meshes() mesh.Table { return slices.Clone(i.meshes) }
+
+// Mutate gives the patch for the JSON of a pod or a pod template.
+func (i *Injector) Mutate(podJSON []byte, namespace Namespace) (Result, error) {
+	pod, err := Decode(podJSON)
+	if err != nil {
+		return Result{}, err
+	}
+	return i.MutateDecoded(pod, namespace)
+}
+
+// MutateDecoded is Mutate for a caller that has decoded the pod itself. It doesn't modify the pod.
+func (i *Injector) MutateDecoded(pod *Pod, namespace Namespace) (Result, error) {
+	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror || settings.OptedOut(pod.Labels) {
+		return Result{}, nil
+	}
+	s, warnings := i.defaults.Resolve(namespace.Annotations, pod.Annotations)
+	if s.Inject == settings.Disabled {
+		return Result{}, nil
+	}
+	if err := pod.check(); err != nil {
+		return Result{}, err
+	}
+	r := report.Report{Version: report.Version, Audit: s.Inject == settings.Audit, Warnings: append(warnings, unknownNames(&pod.Pod, &s)...)}
+
+	edited := workingCopy(&pod.Pod)
+	if isWindows(&pod.Spec) {
+		r.Skip(report.Precheck, "", "a Windows pod gets grace hints only")
+	} else {
+		i.editContainers(edited, &s, namespace.LimitRanges, &r)
+	}
+	if r.Audit {
+		edited = workingCopy(&pod.Pod)
+	}
+	if err := stamp(edited, &s, &r); err != nil {
+		return Result{}, err
+	}
+	return Result{Patch: diff(pod, edited), Report: r}, nil
+}
+
+func workingCopy(pod *corev1.Pod) *corev1.Pod {
+	copied := pod.DeepCopy()
+	if copied.Annotations == nil {
+		copied.Annotations = map[string]string{}
+	}
+	return copied
+}
+
+func (i *Injector) editContainers(pod *corev1.Pod, s *settings.Settings, limitRanges []corev1.LimitRangeItem, r *report.Report) {
+	// A report that is missing, unreadable or of the other mode tells of no earlier change.
+	earlier, _ := report.Read(pod.Annotations)
+	if earlier.Audit != r.Audit {
+		earlier = report.Report{}
+	}
+	installer, reverted := precheck.Revert(pod, earlier.Changed)
+	placement := i.meshes.First(pod, mesh.Options{Settings: s, LimitRanges: limitRanges, Earlier: earlier.Changed}, r)
+	if !reverted {
+		r.Changed = append(r.Changed, about(report.Precheck, earlier.Changed)...)
+		r.Skipped = append(r.Skipped, about(report.Precheck, earlier.Skipped)...)
+		return
+	}
+	precheck.Convert(pod, precheck.Options{
+		Settings: s, Gate: i.gate, Budget: i.budget, LimitRanges: limitRanges, Mesh: placement, Installer: installer,
+	}, r)
+}
+
+func about(topic report.Topic, notes []report.Note) []report.Note {
+	return slices.DeleteFunc(slices.Clone(notes), func(n report.Note) bool { return n.Topic != topic })
+}
+
+// unknownNames warns of containers that the pod's own annotations name and that it lacks.
+// A namespace's names are meant for whichever of its pods have them.
+func unknownNames(pod *corev1.Pod, s *settings.Settings) (warnings []string) {
+	warn := func(key string, names ...string) {
+		given := strings.ToLower(pod.Annotations[key])
+		missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return name == precheck.InstallerName || !strings.Contains(given, name) || podspec.Index(pod.Spec.InitContainers, name) >= 0
+		})
+		if len(missing) > 0 {
+			warnings = append(warnings, fmt.Sprintf("pod annotation %q: the pod has no init container named %.200s", key, strings.Join(missing, ", ")))
+		}
+	}
+	if s.MeshAfter != "" {
+		warn(settings.MeshAfterKey, s.MeshAfter)
+	}
+	warn(settings.PrechecksKey, s.Prechecks.Names...)
+	return warnings
+}
+
+func stamp(pod *corev1.Pod, s *settings.Settings, r *report.Report) error {
+	record, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, report.ManagedLabel, "true")
+	pod.Annotations[hints.Annotation] = hints.Resolve(&pod.Spec, s.Grace).String()
+	pod.Annotations[report.Annotation] = string(record)
+	if err := validation.ValidateAnnotationsSize(pod.Annotations); err != nil {
+		return fmt.Errorf("%w: its annotations leave no room for ours: %w", ErrLimit, err)
+	}
+	return nil
+}
