@@ -1,0 +1,118 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
+	batchv1client "k8s.io/client-go/kubernetes/typed/batch/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+)
+
+type object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// client talks to one cluster over connections that it shares with no other.
+type client struct {
+	namespace         string
+	core, apps, batch rest.Interface
+	// close ends the connections, with those that hang in a handshake.
+	close func()
+}
+
+// connect makes no request.
+func connect(cluster Cluster) (*client, error) {
+	if cluster.Config == nil {
+		return nil, errors.New("the cluster has no Config")
+	}
+	namespace := cmp.Or(cluster.Namespace, metav1.NamespaceDefault)
+	if problems := rest.IsValidPathSegmentName(namespace); len(problems) > 0 {
+		return nil, fmt.Errorf("namespace %q %s", namespace, strings.Join(problems, " and "))
+	}
+	config := rest.CopyConfig(cluster.Config)
+	config.Timeout = 0
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	// The server's own fairness rules apply. client-go's default of 5 requests a second would eat the time limits.
+	config.QPS = cmp.Or(config.QPS, -1)
+	c := &client{namespace: namespace}
+	config.Dial, c.close = closableDialer(config.Dial)
+
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.addGroups(config, shared)
+}
+
+func (c *client) addGroups(config *rest.Config, shared *http.Client) error {
+	core, coreErr := corev1client.NewForConfigAndClient(config, shared)
+	apps, appsErr := appsv1client.NewForConfigAndClient(config, shared)
+	batch, batchErr := batchv1client.NewForConfigAndClient(config, shared)
+	if err := cmp.Or(coreErr, appsErr, batchErr); err != nil {
+		return err
+	}
+	c.core, c.apps, c.batch = core.RESTClient(), apps.RESTClient(), batch.RESTClient()
+	return nil
+}
+
+// closableDialer is needed because net/http carries on with a connection whose request was cancelled.
+func closableDialer(dial connrotation.DialFunc) (_ connrotation.DialFunc, closeAll func()) {
+	if dial == nil {
+		dial = (&net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}).DialContext
+	}
+	tracked := connrotation.NewDialer(dial)
+	open, markClosed := context.WithCancel(context.Background())
+	closeAll = func() {
+		markClosed()
+		tracked.CloseAll()
+	}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(open, cancel)()
+		conn, err := tracked.DialContext(ctx, network, address)
+		if open.Err() != nil {
+			tracked.CloseAll()
+		}
+		return conn, err
+	}, closeAll
+}
+
+// request turns client-go's own retries off: they would hide a failure, and outlast our limits.
+func (c *client) request(verb string, kind Kind, namespace string) *rest.Request {
+	group := c.apps
+	switch kind {
+	case Pod, event:
+		group = c.core
+	case Job:
+		group = c.batch
+	}
+	return group.Verb(verb).NamespaceIfScoped(namespace, namespace != "").Resource(strings.ToLower(string(kind)) + "s").MaxRetries(0)
+}
+
+// ping asks whether the API server still answers. A refusal is an answer too.
+func (c *client) ping(ctx context.Context, limit time.Duration) error {
+	var code int
+	result, err := within(ctx, limit, func(ctx context.Context) (rest.Result, error) {
+		return c.core.Get().AbsPath("/version").MaxRetries(0).Do(ctx), nil
+	})
+	if err != nil {
+		return err
+	}
+	if result.StatusCode(&code); code > 0 && code < http.StatusInternalServerError {
+		return nil
+	}
+	return result.Error()
+}

@@ -1,0 +1,57 @@
+package fleet
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// Retryable tells whether a request's error may pass by itself, as a time-out, a broken connection,
+// a 429 or a 5xx may. A request that is invalid or forbidden won't, nor will a bad certificate.
+func Retryable(err error) bool {
+	if code := statusCode(err); code != 0 {
+		switch code {
+		// A create meets Conflict when it races another for a ResourceQuota.
+		case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusGone, http.StatusConflict:
+			return !apierrors.IsAlreadyExists(err)
+		}
+		return code >= http.StatusInternalServerError
+	}
+	return err != nil && !badCertificate(err)
+}
+
+// statusCode is 0 for an error that isn't a server's answer.
+func statusCode(err error) int {
+	if answer, found := errors.AsType[*apierrors.StatusError](err); found {
+		return int(answer.ErrStatus.Code)
+	}
+	return 0
+}
+
+// badCertificate covers both sides' certificates, and a server that doesn't speak TLS.
+func badCertificate(err error) bool {
+	if _, found := errors.AsType[*tls.CertificateVerificationError](err); found {
+		return true
+	}
+	// crypto/tls doesn't export the type of an alert from the other side.
+	if op, found := errors.AsType[*net.OpError](err); found && op.Op == "remote error" {
+		return strings.Contains(op.Err.Error(), "certificate")
+	}
+	return errors.Is(err, http.ErrSchemeMismatch)
+}
+
+// retryAfter is the pause that the server asked for, or 0.
+func retryAfter(err error) time.Duration {
+	seconds, _ := apierrors.SuggestsClientDelay(err)
+	return time.Duration(seconds) * time.Second
+}
+
+// historyLost means that the server can't serve the resource version that we asked for.
+func historyLost(err error) bool {
+	return statusCode(err) == http.StatusGone || apierrors.HasStatusCause(err, "ResourceVersionTooLarge")
+}

@@ -1,0 +1,83 @@
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// noAnswerError is a request that had no answer in the time that it holds.
+type noAnswerError time.Duration
+
+func (e noAnswerError) Error() string { return "no answer within " + time.Duration(e).String() }
+
+func (noAnswerError) Unwrap() error { return context.DeadlineExceeded }
+
+// within makes a request that must be over within the limit.
+func within[T any](ctx context.Context, limit time.Duration, request func(context.Context) (T, error)) (T, error) {
+	result, release, err := openWithin(ctx, limit, request, func(T) {})
+	release()
+	return result, err
+}
+
+// openWithin limits the opening of a stream but not its life, which lasts until release is called.
+// It returns on time even if open ignores its context, as a credential plugin does. A stream that
+// opens after that goes to discard.
+func openWithin[T any](ctx context.Context, limit time.Duration, open func(context.Context) (T, error), discard func(T)) (stream T, release func(), err error) {
+	type result struct {
+		stream T
+		err    error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	opened := make(chan result)
+	go func() {
+		stream, err := open(ctx)
+		select {
+		case opened <- result{stream, err}:
+		case <-ctx.Done():
+			if err == nil {
+				discard(stream)
+			}
+		}
+	}()
+	select {
+	case r := <-opened:
+		return r.stream, cancel, r.err
+	case <-time.After(limit):
+		err = noAnswerError(limit)
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	cancel()
+	return stream, cancel, err
+}
+
+// doubling is a duration that doubles up to a ceiling.
+type doubling struct {
+	first, ceiling, current time.Duration
+}
+
+func newDoubling(first, ceiling time.Duration) doubling {
+	return doubling{first: first, ceiling: ceiling, current: first}
+}
+
+func (d *doubling) double() { d.current = min(2*d.current, d.ceiling) }
+
+func (d *doubling) reset() { d.current = d.first }
+
+// pause gives the next pause of a back-off. Its jitter keeps clients that failed together from returning together.
+func (d *doubling) pause() time.Duration {
+	defer d.double()
+	return wait.Jitter(d.current, 0.2)
+}
+
+// sleep reports whether the time passed before the context ended.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
