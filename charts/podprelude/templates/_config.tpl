@@ -1,0 +1,32 @@
+{{/* Takes a setting's name and YAML value, and gives the text that its annotation would hold. */}}
+{{- define "podprelude.setting" -}}
+{{- if kindIs "slice" .value -}}
+  {{- join "," .value | default "none" -}}
+{{- else if not (kindIs "map" .value) -}}
+  {{- .value -}}
+{{- else if eq .name "grace" -}}
+  {{- $entries := list -}}
+  {{- range $class, $duration := .value -}}
+    {{- $entries = append $entries (printf "%s=%s" $class $duration) -}}
+  {{- end -}}
+  {{- join "," $entries -}}
+{{- else -}}
+  {{- toJson .value -}}
+{{- end -}}
+{{- end -}}
+
+{{/* The file that serve, inject and doctor read. */}}
+{{- define "podprelude.config" -}}
+{{- $defaults := dict -}}
+{{- range $name, $value := .Values.defaults -}}
+  {{- if not (kindIs "invalid" $value) -}}
+    {{- $_ := set $defaults $name (include "podprelude.setting" (dict "name" $name "value" $value)) -}}
+  {{- end -}}
+{{- end -}}
+{{- $secrets := list -}}
+{{- range .Values.gate.imagePullSecrets -}}
+  {{- $secrets = append $secrets (include "podprelude.secretName" .) -}}
+{{- end -}}
+{{- $gate := dict "image" (include "podprelude.image" (list .Values.gate.image .)) "pullPolicy" .Values.gate.image.pullPolicy "pullSecrets" $secrets -}}
+{{- toYaml (dict "defaults" $defaults "meshes" .Values.meshes "gate" $gate "budget" .Values.budget) -}}
+{{- end -}}

@@ -1,0 +1,60 @@
+{{- if .Values.metrics.alerts.enabled }}
+{{- $ours := printf `namespace="%s",job="%s"` .Release.Namespace (include "podprelude.fullname" .) -}}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "podprelude.metadata" . | nindent 2 }}
+    {{- with .Values.metrics.alerts.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  groups:
+    - name: podprelude
+      rules:
+        - alert: PodpreludeDown
+          expr: absent(up{ {{- $ours -}} } == 1)
+          for: 5m
+          labels: {severity: {{ ternary "critical" "warning" (eq .Values.webhook.failurePolicy "Fail") }}}
+          annotations:
+            summary: No podprelude replica is up.
+            description: New pods in opted-in namespaces are {{ ternary "refused" "admitted unchanged" (eq .Values.webhook.failurePolicy "Fail") }}. Run podprelude doctor.
+        - alert: PodpreludeCallsFailing
+          expr: >-
+            sum(increase(apiserver_admission_webhook_fail_open_count{name="{{ include "podprelude.webhookName" . }}"}[10m])) > 0 or
+            sum(increase(apiserver_admission_webhook_rejection_count{name="{{ include "podprelude.webhookName" . }}"}[10m])) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: The API server's calls to podprelude are failing.
+            description: Run podprelude doctor, which also lists the pods that were admitted unchanged.
+        - alert: PodpreludeFaults
+          expr: sum(increase(podprelude_admissions_total{ {{- $ours -}} ,result=~"fault|limit"}[10m])) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: podprelude admitted pods unchanged because it couldn't handle them.
+            description: The replicas' logs name each pod and the cause.
+        - alert: PodpreludeSlow
+          expr: histogram_quantile(0.99, sum by (le) (rate(podprelude_admission_duration_seconds_bucket{ {{- $ours -}} }[5m]))) > 0.25
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: podprelude is slowing the creation of pods.
+            description: Check the replicas for CPU throttling and memory pressure.
+        {{- if ne .Values.certificate.source "cert-manager" }}
+        - alert: PodpreludeCertificateErrors
+          expr: sum(increase(podprelude_certificate_errors_total{ {{- $ours -}} }[5m])) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: podprelude can't keep its Secret or publish its CA.
+            description: The replicas' logs give the cause.
+        - alert: PodpreludeCertificateExpiring
+          expr: >-
+            min(podprelude_certificate_expiry_timestamp_seconds{ {{- $ours -}} }) - time() <
+            {{ if eq .Values.certificate.source "secret" }}7 * 86400{{ else }}{{ div (sub (toDate "2006" "2000" | dateModify .Values.certificate.lifetime | unixEpoch) (toDate "2006" "2000" | unixEpoch)) 4 }}{{ end }}
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: podprelude's serving certificate should have been renewed by now.
+            description: Run podprelude doctor.
+        {{- end }}
+{{- end }}

@@ -1,0 +1,67 @@
+{{- $fullname := include "podprelude.fullname" . }}
+{{- $source := .Values.certificate.source }}
+{{- $secret := include "podprelude.certificateSecret" . -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "podprelude.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "podprelude.clusterMetadata" . | nindent 2 }}
+rules:
+  - {apiGroups: [""], resources: [namespaces, limitranges], verbs: [list, watch]}
+  {{- if ne $source "cert-manager" }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [{{ include "podprelude.webhookConfiguration" . }}]
+    verbs: [get, list, watch, patch]
+  {{- end }}
+  {{- if .Values.controller.enabled }}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [events], verbs: [list, watch, create, patch]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
+  {{- if .Values.controller.allowStop }}
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [patch]}
+  {{- end }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "podprelude.clusterMetadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $fullname | quote }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ $fullname | quote }}}
+{{- if or (ne $source "cert-manager") .Values.controller.enabled }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "podprelude.metadata" . | nindent 2 }}
+rules:
+  {{- if eq $source "secret" }}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $secret | quote }}], verbs: [get, list, watch]}
+  {{- else if eq $source "builtin" }}
+  # Nothing is deleted, but some clusters let only those who may delete an object set its owner.
+  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $secret | quote }}], verbs: [get, list, watch, update, delete]}
+  # RBAC can't limit create to one name.
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  {{- end }}
+  {{- if .Values.controller.enabled }}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $fullname | quote }}], verbs: [get, update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "podprelude.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $fullname | quote }}}
+subjects:
+  - {kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ $fullname | quote }}}
+{{- end }}

@@ -1,0 +1,163 @@
+image:
+  # Where you pushed the server's image, such as `REGISTRY/podprelude`.
+  repository: podprelude
+  # The image's tag. Empty means the chart's `appVersion`.
+  tag: ""
+  # A `sha256:` digest, which pins the image whatever the tag points to.
+  digest: ""
+  # `Always`, `IfNotPresent` or `Never`.
+  pullPolicy: IfNotPresent
+
+# Secrets in the release's namespace for pulling the server's image, as names or as `{name: NAME}`.
+imagePullSecrets: []
+
+gate:
+  image:
+    # Where you pushed the gate's image, such as `REGISTRY/podprelude-gate`. Every pod with a converted precheck pulls it.
+    repository: podprelude-gate
+    # The image's tag. Empty means the server's tag.
+    tag: ""
+    # A `sha256:` digest, which pins the image whatever the tag points to.
+    digest: ""
+    # `Always`, `IfNotPresent` or `Never`.
+    pullPolicy: IfNotPresent
+  # Secrets for pulling the gate's image, as names or as `{name: NAME}`. Each must exist in every opted-in namespace.
+  imagePullSecrets: []
+
+# Settings for every pod, by name without the `podprelude.io/` prefix. Annotations on a namespace or pod override them.
+# `grace` and `precheck-entrypoints` may be maps, and `prechecks` a list:
+# `{inject: audit, grace: {image: 20m}, precheck-entrypoints: {wait-for-db: [wait4x]}}`.
+defaults: {}
+
+# Meshes of your own, tried before the built-in ones:
+# `[{name: Acme, setup: [acme-init], proxy: acme-proxy}]`.
+meshes: []
+
+budget:
+  # How far automatic conversions may raise a pod's effective requests.
+  requests:
+    cpu: 100m
+    memory: 128Mi
+  # How far automatic conversions may raise a pod's effective limits.
+  limits:
+    cpu: 500m
+    memory: 512Mi
+
+webhook:
+  # What happens to a new pod while no replica answers: `Ignore` admits it unchanged, `Fail` refuses it.
+  failurePolicy: Ignore
+  # How long the API server waits for an answer, from 1 to 30.
+  timeoutSeconds: 5
+  # The port that replicas serve admissions on.
+  port: 9443
+  # Annotations for the MutatingWebhookConfiguration.
+  annotations: {}
+
+controller:
+  # Record verdicts as conditions and events, and carry out stop and abort. `false` also removes the controller's RBAC.
+  enabled: true
+  # Grant the right to patch pods and Jobs, which `on-failure: stop` and `abort` need.
+  allowStop: true
+  # Confine the controller's writes to its own fields with a ValidatingAdmissionPolicy, on Kubernetes 1.30 or later.
+  admissionPolicy: true
+
+certificate:
+  # Who issues the serving certificate: `builtin`, `cert-manager`, or `secret` for a Secret of your own.
+  source: builtin
+  # How long a `builtin` or `cert-manager` certificate is valid, in `h`, `m` and `s`.
+  lifetime: 8760h
+  # For `secret`: a Secret in the release's namespace with `tls.crt`, `tls.key` and `ca.crt`, valid for `FULLNAME.NAMESPACE.svc`.
+  secretName: ""
+  # For `cert-manager`: an issuer of yours that fills in `ca.crt`, as `{name: NAME, kind: ClusterIssuer}`. Empty makes a private CA.
+  issuerRef: {}
+
+metrics:
+  # The port of `/metrics`.
+  port: 8080
+  serviceMonitor:
+    # Create a ServiceMonitor. It needs the Prometheus Operator's CRDs.
+    enabled: false
+    # How often to scrape.
+    interval: 30s
+    # Labels by which your Prometheus selects it.
+    labels: {}
+  alerts:
+    # Create a PrometheusRule. It needs the Prometheus Operator's CRDs.
+    enabled: false
+    # Labels by which your Prometheus selects it.
+    labels: {}
+
+networkPolicy:
+  # Create a NetworkPolicy that allows only admissions and scrapes in, and the API server out.
+  enabled: false
+  # The API servers, as NetworkPolicy peers. Empty means any address.
+  apiServers: []
+  # The ports that the API servers listen on.
+  apiServerPorts: [443, 6443, 8443]
+  # Who may call the webhook, as NetworkPolicy peers. Empty means anyone, since many clusters relay the API server's calls.
+  webhookFrom: []
+  # Who may scrape metrics, as NetworkPolicy peers. Empty means anyone.
+  metricsFrom: []
+
+log:
+  # `debug`, `info`, `warn` or `error`.
+  level: info
+  # `json` or `console`.
+  format: json
+
+# How many replicas serve admissions. One of them also runs the controller.
+replicaCount: 2
+
+podDisruptionBudget:
+  # Create a PodDisruptionBudget.
+  enabled: true
+  # How many replicas a drain may take at once, as a number or a percentage.
+  maxUnavailable: 1
+
+# How long a replica goes on serving after it is told to stop, while API servers learn that it has left the Service.
+shutdownDelaySeconds: 10
+
+# The port of `/healthz` and `/readyz`.
+healthPort: 8081
+
+# Use the node's network, for an API server that can't reach pods. Pod Security allows this only in a
+# `privileged` namespace, and each replica needs a node of its own with the three ports free.
+hostNetwork: false
+
+# The server's resources. There is no CPU limit, because throttling would slow every pod's creation.
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+# The replicas' PriorityClass, such as `system-cluster-critical`.
+priorityClassName: ""
+
+# How replicas are spread. A constraint with no `labelSelector` gets the chart's own.
+topologySpreadConstraints:
+  - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}
+  - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway}
+
+# Labels that a replica's node must have.
+nodeSelector:
+  kubernetes.io/os: linux
+
+# The replicas' tolerations.
+tolerations: []
+
+# The replicas' affinity.
+affinity: {}
+
+# More labels for the replicas.
+podLabels: {}
+
+# More annotations for the replicas.
+podAnnotations: {}
+
+# More environment variables for the server, as in a container's `env`.
+extraEnv: []
+
+# The name of the chart's objects, FULLNAME. Empty means the release's name, with `-podprelude` added unless it has that word.
+fullnameOverride: ""
