@@ -14,7 +14,9 @@ import (
 const (
 	MaxPodBytes   = 3 << 20
 	MaxContainers = 1000
-	MaxDepth      = 100
+	// MaxMounts counts volumes and their mounts together.
+	MaxMounts = 10000
+	MaxDepth  = 100
 )
 
 var (
@@ -106,6 +108,7 @@ func (p *Pod) check() error {
 	if len(p.ContainerJSON) != len(p.Spec.Containers) || len(p.InitContainerJSON) != len(p.Spec.InitContainers) {
 		return fmt.Errorf("%w: it lists its containers more than once", ErrInvalid)
 	}
+	mounts := len(p.Spec.Volumes)
 	for _, containers := range [...][]corev1.Container{p.Spec.InitContainers, p.Spec.Containers} {
 		seen := make(map[string]bool, len(containers))
 		for i := range containers {
@@ -117,7 +120,11 @@ func (p *Pod) check() error {
 				return fmt.Errorf("%w: two containers are named %.63q", ErrInvalid, name)
 			}
 			seen[name] = true
+			mounts += len(containers[i].VolumeMounts)
 		}
+	}
+	if mounts > MaxMounts {
+		return fmt.Errorf("%w: it has over %d volumes and mounts", ErrLimit, MaxMounts)
 	}
 	return nil
 }

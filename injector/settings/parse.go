@@ -13,8 +13,12 @@ import (
 	"podprelude.io/podprelude/injector/hints"
 )
 
-// defaultRecheck is the pause that a bare "true" asks for.
-const defaultRecheck = 10 * time.Second
+const (
+	// defaultRecheck is the pause that a bare "true" asks for.
+	defaultRecheck = 10 * time.Second
+	// maxNames is as many containers as the injector accepts in a pod.
+	maxNames = 1000
+)
 
 // Each parser leaves the setting as it was when the value is bad.
 var parsers = map[string]func(s *Settings, value string) error{
@@ -118,7 +122,7 @@ func parsePrechecks(s *Settings, value string) error {
 			names = append(names, name)
 		}
 	}
-	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !isContainerName(name) }) {
+	if len(names) == 0 || len(names) > maxNames || slices.ContainsFunc(names, func(name string) bool { return !isContainerName(name) }) {
 		return badValue(value, "auto, none, or init containers' names with commas between them")
 	}
 	slices.Sort(names)

@@ -6,7 +6,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -151,18 +150,25 @@ const (
 // Warnings are stored on the pod, whose annotations have a size limit.
 const maxWarningsPerLevel = 12
 
+var errUnknown = errors.New("unknown setting")
+
 func (s *Settings) override(at level, annotations map[string]string) (warnings []string) {
 	var keys []string
-	for key := range maps.Keys(annotations) {
+	for key := range annotations {
 		if strings.HasPrefix(key, Prefix) {
 			keys = append(keys, key)
 		}
 	}
 	slices.Sort(keys)
 	for _, key := range keys {
-		if err := s.set(at, key, annotations[key]); err != nil && len(warnings) < maxWarningsPerLevel {
-			warnings = append(warnings, fmt.Sprintf("%s %.80q: %v", at, key, err))
+		err := s.set(at, key, annotations[key])
+		if err == nil || len(warnings) == maxWarningsPerLevel {
+			continue
 		}
+		if errors.Is(err, errUnknown) {
+			err = fmt.Errorf("%w; the nearest is %s", err, nearestKey(key))
+		}
+		warnings = append(warnings, fmt.Sprintf("%s %.80q: %v", at, key, err))
 	}
 	return warnings
 }
@@ -172,7 +178,7 @@ func (s *Settings) set(at level, key, value string) error {
 		return parse(s, value)
 	}
 	if !slices.Contains(podOnlyKeys, key) {
-		return fmt.Errorf("unknown setting; the nearest is %s", nearestKey(key))
+		return errUnknown
 	}
 	if at != podLevel {
 		return errors.New("this is never inherited; set it on the Pod or Job itself")

@@ -1,0 +1,142 @@
+package wire
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+
+	"github.com/go-faster/jx"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	exactjson "k8s.io/apimachinery/pkg/util/json"
+
+	"podprelude.io/podprelude/injector"
+)
+
+// Each reader here takes null as "not set", as encoding/json does.
+
+func object(d *jx.Decoder, field func(d *jx.Decoder, key []byte) error) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	return d.ObjBytes(field)
+}
+
+// member reads one member of an object, and skips the others.
+func member(d *jx.Decoder, name string, read func(*jx.Decoder) error) error {
+	return object(d, func(d *jx.Decoder, key []byte) error {
+		if string(key) == name {
+			return read(d)
+		}
+		return d.Skip()
+	})
+}
+
+type element interface {
+	string | corev1.EnvVar | corev1.Volume | corev1.VolumeMount | corev1.VolumeDevice | corev1.ContainerPort |
+		corev1.LocalObjectReference | corev1.PodResourceClaim | corev1.Container
+}
+
+// maxElements bounds memory: three bytes of JSON can stand for a struct of several hundred.
+const maxElements = injector.MaxMounts
+
+func list[T element](d *jx.Decoder, target *[]T, read func(*jx.Decoder, *T) error) error {
+	*target = nil
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	return d.Arr(func(d *jx.Decoder) error {
+		if len(*target) == maxElements {
+			return fmt.Errorf("%w: a list has over %d entries", injector.ErrLimit, maxElements)
+		}
+		var zero T
+		*target = append(*target, zero)
+		return read(d, &(*target)[len(*target)-1])
+	})
+}
+
+func text[T ~string](d *jx.Decoder, target *T) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	value, err := d.Str()
+	*target = T(value)
+	return err
+}
+
+func flag(d *jx.Decoder, target *bool) (err error) {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	*target, err = d.Bool()
+	return err
+}
+
+func textMap(d *jx.Decoder, target *map[string]string) error {
+	*target = map[string]string{}
+	return object(d, func(d *jx.Decoder, key []byte) error {
+		var value string
+		name := string(key)
+		err := text(d, &value)
+		(*target)[name] = value
+		return err
+	})
+}
+
+type small interface {
+	corev1.Probe | corev1.Lifecycle | corev1.Affinity | corev1.PodOS | corev1.ContainerRestartPolicy | int64 | int32
+}
+
+// whole decodes a value with all of its fields. That is slower, so it is for small ones.
+func whole[T small](d *jx.Decoder, target **T) error {
+	raw, err := d.Raw()
+	if err != nil {
+		return err
+	}
+	return exactjson.Unmarshal(raw, target)
+}
+
+type volumeKind interface {
+	corev1.EmptyDirVolumeSource | corev1.ConfigMapVolumeSource | corev1.SecretVolumeSource | corev1.ProjectedVolumeSource |
+		corev1.DownwardAPIVolumeSource | corev1.ImageVolumeSource | corev1.PersistentVolumeClaimVolumeSource | corev1.EphemeralVolumeSource
+}
+
+// present notes only that a value is there.
+func present[T volumeKind](d *jx.Decoder, target **T) error {
+	if d.Next() != jx.Null {
+		*target = new(T)
+	}
+	return d.Skip()
+}
+
+func quantities(d *jx.Decoder, target *corev1.ResourceList) error {
+	*target = corev1.ResourceList{}
+	return object(d, func(d *jx.Decoder, key []byte) error {
+		name := corev1.ResourceName(key)
+		raw, err := d.Raw()
+		if err != nil {
+			return err
+		}
+		if isHuge(raw) {
+			return fmt.Errorf("%w: a quantity has an exponent or a length of 100 or more", injector.ErrLimit)
+		}
+		var amount resource.Quantity
+		err = amount.UnmarshalJSON(bytes.TrimSpace(raw))
+		(*target)[name] = amount
+		return err
+	})
+}
+
+// Parsing a quantity such as 1e-999999999 takes minutes.
+func isHuge(quantity []byte) bool {
+	const limit = 100
+	quantity = bytes.TrimRight(quantity, "\" ")
+	at := bytes.IndexAny(quantity, "eE")
+	if len(quantity) >= limit || at < 0 {
+		return len(quantity) >= limit
+	}
+	digits := bytes.TrimLeft(quantity[at+1:], "+-")
+	digits = digits[:len(digits)-len(bytes.TrimLeft(digits, "0123456789"))]
+	exponent, _ := strconv.Atoi(string(digits)) // The largest int if it overflows, and 0 for the suffixes E and Ei.
+	return exponent >= limit
+}
