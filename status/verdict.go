@@ -1,6 +1,10 @@
 package status
 
-import "time"
+import (
+	"time"
+
+	"podprelude.io/podprelude/injector/hints"
+)
 
 // State is where a pod stands.
 type State string
@@ -23,14 +27,40 @@ const (
 
 // Verdict is the interpreter's answer for one pod or workload.
 type Verdict struct {
-	Namespace string    `json:"namespace"`
-	Name      string    `json:"name"`
-	State     State     `json:"state"`
-	Reason    string    `json:"reason,omitempty"`
-	Container string    `json:"container,omitempty"`
-	Message   string    `json:"message,omitempty"`
-	Advice    string    `json:"advice,omitempty"`
-	Retryable bool      `json:"retryable"`
-	Since     time.Time `json:"since,omitzero"`
-	Deadline  time.Time `json:"deadline,omitzero"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	State     State  `json:"state"`
+	// Reason is one word, the kubelet's own where it has one.
+	Reason string `json:"reason,omitempty"`
+	// Class is the family of errors whose grace applies. A Ready or Starting pod has one
+	// only while the clock of an earlier crash loop still stands.
+	Class hints.Class `json:"class,omitempty"`
+	// Pod is the pod that a workload's verdict rests on.
+	Pod       string `json:"pod,omitempty"`
+	Container string `json:"container,omitempty"`
+	// Message quotes the cluster and its users, so treat it as untrusted text.
+	Message string `json:"message,omitempty"`
+	Advice  string `json:"advice,omitempty"`
+	// Retryable means that a new pod with the same spec may do better.
+	Retryable bool `json:"retryable"`
+	// Since is when the state, or the error behind it, began.
+	Since time.Time `json:"since,omitzero"`
+	// Deadline is when the error's grace ends. It is zero where there is no grace, or no limit.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// RecheckAt is when to look again if nothing changes. Zero means only on a change.
+	RecheckAt time.Time `json:"recheckAt,omitzero"`
+}
+
+const summaryContainer = " in container "
+
+// Summary gives the reason, the container and the message as one phrase.
+func (v Verdict) Summary() string {
+	summary := v.Reason
+	if v.Container != "" {
+		summary += summaryContainer + v.Container
+	}
+	if v.Message != "" {
+		summary += ": " + v.Message
+	}
+	return summary
 }

@@ -1,0 +1,70 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podprelude.io/podprelude/injector/settings"
+)
+
+const (
+	// ReasonAborted is the reason of a verdict on work that was aborted by annotation. The message is the annotation's value.
+	ReasonAborted = "Aborted"
+	// StopDeadlineSeconds is the activeDeadlineSeconds with which podprelude ends a Pod or Job.
+	StopDeadlineSeconds int64 = 1
+)
+
+// A static pod's owner is its Node.
+var replacingKinds = []string{"ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "Node"}
+
+// Replacer gives the controller that would answer a pod's end with a new pod, or nil. An abort of such a pod is ignored.
+// A controller of another kind, such as a workflow engine, counts only if its pod is meant to run for ever.
+func Replacer(pod *corev1.Pod) *metav1.OwnerReference {
+	owner := metav1.GetControllerOf(pod)
+	if owner != nil && (slices.Contains(replacingKinds, owner.Kind) || pod.Spec.RestartPolicy == corev1.RestartPolicyAlways) {
+		return owner
+	}
+	return nil
+}
+
+func abortedVerdict(reason string, at time.Time) Verdict {
+	return Verdict{State: Aborted, Reason: ReasonAborted, Message: cmp.Or(strings.TrimSpace(reason), "no reason given"), Since: at,
+		Advice: "The object stays as the record. Delete it, or use a new name, to run the work again."}
+}
+
+func isStopDeadline(seconds *int64) bool {
+	return seconds != nil && *seconds <= StopDeadlineSeconds
+}
+
+// stopped reports whether the pod has been given the stop, which can't be taken back.
+func (p podView) stopped() bool {
+	return isStopDeadline(p.Spec.ActiveDeadlineSeconds) || p.Status.Phase == corev1.PodFailed && p.Spec.NodeName == ""
+}
+
+// stoppedByUs covers aborts and on-failure: stop. Work that ended before anything stopped it keeps its own outcome.
+func (p podView) stoppedByUs(w work) (Verdict, bool) {
+	if p.Status.Phase == corev1.PodSucceeded {
+		return Verdict{}, false
+	}
+	reason, asked := p.Annotations[settings.AbortKey]
+	failed := Condition(p.Pod, FailedCondition)
+	switch {
+	case failed != nil && p.stopped() && failed.Reason == ReasonAborted:
+		_, _, message := recorded(failed)
+		return abortedVerdict(cmp.Or(reason, message), failed.LastTransitionTime.Time), true
+	case failed != nil && p.stopped():
+		return p.recordedFailure(failed), true
+	case !asked || Replacer(p.Pod) != nil:
+		return Verdict{}, false
+	case p.terminal():
+		// Anyone may do the controller's part by hand, and leave no condition.
+		byHand := p.stopped() && (p.Status.Reason == reasonDeadline || p.Status.Reason == "" && !w.done)
+		return abortedVerdict(reason, w.finishedAt), byHand
+	}
+	return abortedVerdict(reason, time.Time{}), !w.done
+}

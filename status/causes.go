@@ -1,0 +1,142 @@
+package status
+
+import (
+	"regexp"
+	"strings"
+)
+
+// cause is one thing that a message can say, in the wordings of the kubelet, containerd, CRI-O and Docker.
+type cause struct {
+	// phrases are in lower case. Each holds a space or is no likely name, so that a user's names don't match.
+	phrases   []string
+	hopeless  bool
+	retryable bool
+	advice    string
+}
+
+const (
+	adviceRegistryDown = "The registry is down or out of reach. Check it, and the node's network."
+	adviceStorage      = "Check the volume's claim, its storage back end and the CSI driver on the node."
+)
+
+var (
+	timeouts = []string{"timed out", "i/o timeout", "handshake timeout", "timeout exceeded", "timeout awaiting", "timeout expired",
+		"deadline exceeded", "code = deadlineexceeded", "context canceled", "code = unavailable", "connection refused",
+		"connection reset", "no route to host", "network is unreachable", "unexpected eof", ": eof", "broken pipe",
+		"server misbehaving", "temporary failure", "try again", "http2: ", "stream error"}
+	serverErrors = []string{"internal server error", "bad gateway", "service unavailable", "gateway timeout", "gateway time-out",
+		"status: 5", "status code 5", "status code: 5", "request: 5", "from registry 5", "unable to handle the request"}
+	rateLimits = []string{"qps exceeded", "toomanyrequests", "too many requests", "rate limit", "rate exceeded", "quota exceeded"}
+
+	slowOrUnreachable = cause{phrases: timeouts, retryable: true,
+		advice: "The node or something it calls is slow or out of reach. This often clears; if not, run on another node."}
+	cacheTimeout = cause{phrases: []string{"failed to sync secret cache", "failed to sync configmap cache"}, retryable: true,
+		advice: "The kubelet is slow to hear from the API server. This usually clears by itself."}
+	diskFull = cause{phrases: []string{"no space left on device", "disk quota exceeded"}, retryable: true,
+		advice: "The node's disk is full. Free it, or run on another node."}
+	missingKey = cause{phrases: []string{"couldn't find key", "references non-existent"},
+		advice: "Add the key to the Secret or ConfigMap, or mark the reference optional."}
+	missingObject = cause{phrases: []string{`secret "" not found`, `configmap "" not found`, `secrets "" not found`, `configmaps "" not found`},
+		advice: "Create the Secret or ConfigMap in the pod's namespace, or correct its name."}
+)
+
+var configCauses = []cause{
+	{phrases: []string{"has runasnonroot and image", "non-root policy"}, hopeless: true,
+		advice: "Set a numeric runAsUser other than 0, or use an image that has one."},
+	cacheTimeout, missingKey, missingObject, diskFull, slowOrUnreachable,
+	{phrases: append([]string{"services have not yet been read", "no relationship found between node", "too many requests"}, serverErrors...),
+		retryable: true, advice: "The kubelet and the API server are out of step. This usually clears by itself."},
+}
+
+var runtimeCauses = []cause{
+	{phrases: []string{"is reserved for", "name is reserved", "failed to reserve container name", "is already in use"}, retryable: true,
+		advice: "The runtime still holds the name from a slow earlier attempt. If this doesn't clear, make a new pod."},
+	{phrases: []string{"executable file not found", "no command specified", "exec format error", `exec: ""`, "not found in $path"},
+		advice: "Check that the command exists in the image, can be run, and suits the node's architecture."},
+	{phrases: []string{"oom-killed", "memory limit too low"}, advice: adviceOOM},
+	{phrases: []string{"too many open files", "resource temporarily unavailable", "cannot allocate memory", "under system load",
+		"sandbox container", "ttrpc: closed", "device or resource busy"}, retryable: true,
+		advice: "The node's runtime is overloaded or was restarted. If this doesn't clear, run on another node."},
+	diskFull, slowOrUnreachable,
+}
+
+// A registry's refusal often comes wrapped in words about access, so the passing causes go first.
+var imageCauses = []cause{
+	diskFull,
+	{phrases: rateLimits, retryable: true,
+		advice: "Pulls are being rate-limited. Wait, or pull with credentials or through a mirror."},
+	{phrases: serverErrors, retryable: true, advice: adviceRegistryDown},
+	{phrases: timeouts, retryable: true, advice: adviceRegistryDown},
+	{phrases: []string{"no match for platform", "no matching manifest", "no image found in"},
+		advice: "Build the image for the node's platform, or select nodes that it suits."},
+	{phrases: []string{"x509: ", "http response to https client"},
+		advice: "Make the node trust the registry's certificate."},
+	{phrases: []string{"no such host"}, advice: "Check the registry's host name, and the node's DNS."},
+	{phrases: []string{"access denied", "401 unauthorized", "403 forbidden", "unauthorized: ", "denied: ", "no basic auth",
+		"authentication required", "authorization failed"},
+		advice: "Check that the repository exists, and that the pod's imagePullSecrets may read it."},
+	{phrases: []string{"not found", "manifest unknown", "name unknown"},
+		advice: "Push the image, or correct its name and tag."},
+}
+
+var volumeCauses = []cause{
+	cacheTimeout, missingKey, missingObject,
+	{phrases: []string{"multi-attach error"}, retryable: true,
+		advice: "Another node still holds the volume. Stop the pod that uses it there, or wait for the detach."},
+	{phrases: []string{"hostpath type check failed"}, advice: "Create the path on the node, or correct the hostPath volume."},
+	{phrases: []string{"access denied", "permission denied", "wrong fs type", "bad option", "does not exist",
+		"code = notfound", "code = invalidargument", "code = permissiondenied", `secretproviderclass.secrets-store.csi.x-k8s.io "" not found`},
+		advice: "Check that the volume exists, and its options and permissions."},
+}
+
+var sandboxCauses = []cause{
+	{phrases: []string{"no runtime for", "failed to find runtime handler", `runtimeclass.node.k8s.io "" not found`, `runtimehandler "" not supported`},
+		advice: "Install the RuntimeClass's handler on the node, or correct runtimeClassName."},
+	{phrases: []string{"failed to assign an ip", "no ip addresses available", "failed to allocate for range"}, retryable: true,
+		advice: "The node or its subnet has run out of pod addresses. Free some, or run on another node."},
+}
+
+var scheduleCauses = []cause{
+	{phrases: []string{`persistentvolumeclaim "" not found`}, advice: "Create the claim, or correct its name."},
+	{phrases: []string{"unbound immediate persistentvolumeclaims"}, retryable: true,
+		advice: "Check the claim's events and its StorageClass."},
+	{phrases: []string{"insufficient ", "too many pods", "no nodes available", "free ports", "were unschedulable", "max volume count",
+		"anti-affinity", "topology spread", "taint {node.kubernetes.io/", "cannot allocate all claims"}, retryable: true,
+		advice: "No node has room now. Add nodes, or lower the pod's requests."},
+}
+
+var crashCauses = []cause{
+	{phrases: []string{"(oomkilled)"}, advice: adviceOOM},
+	{phrases: []string{"(unknown)", "(containerstatusunknown)"}, retryable: true,
+		advice: "The node lost the container, as in a reboot. The kubelet will start it again."},
+	{phrases: []string{"with code 0"}, advice: "The container ends but is always restarted. Keep it running, or run it as a Job."},
+}
+
+var evictionCauses = []cause{
+	{phrases: []string{"exceeds the total limit", "exceeded its local ephemeral storage limit", "exceeds the limit"},
+		advice: "Raise the pod's ephemeral-storage limit or the volume's sizeLimit, or write less."},
+}
+
+var creationCauses = []cause{
+	{phrases: []string{"exceeded quota"}, retryable: true, advice: "Free or raise the namespace's ResourceQuota."},
+	{phrases: append([]string{"failed calling webhook"}, timeouts...), retryable: true,
+		advice: "Check the admission webhook or the API server that the message names."},
+}
+
+var quoted = regexp.MustCompile(`"[^"\s]*"`)
+
+// findCause skips quoted names: an image called "toomanyrequests" says nothing about the registry.
+func findCause(causes []cause, message string) (cause, bool) {
+	if len(causes) == 0 {
+		return cause{}, false
+	}
+	text := strings.ToLower(quoted.ReplaceAllLiteralString(strings.ReplaceAll(message, `\"`, `"`), `""`))
+	for _, c := range causes {
+		for _, phrase := range c.phrases {
+			if strings.Contains(text, phrase) {
+				return c, true
+			}
+		}
+	}
+	return cause{}, false
+}

@@ -1,0 +1,74 @@
+package status
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podprelude.io/podprelude/injector/hints"
+)
+
+// timed starts an error's clock: at the Stalled condition, else at the estimate, else at the pod's latest progress.
+// The error can't have begun before notBefore, so a condition older than that belongs to an earlier one.
+func (p podView) timed(t trouble, notBefore, estimate time.Time) trouble {
+	t.grace = hints.For(p.Pod, t.class)
+	if stalled := p.stalledIn(t.class); stalled != nil && !stalled.LastTransitionTime.Time.Before(notBefore) {
+		t.since, t.onRecord = stalled.LastTransitionTime.Time, true
+		return t
+	}
+	if estimate.IsZero() {
+		estimate = p.latestProgress()
+	}
+	t.since = latest(estimate, notBefore, p.CreationTimestamp.Time)
+	return t
+}
+
+// latestProgress leaves out a container's later runs, or a neighbour's crash loop would renew every other error's grace.
+func (p podView) latestProgress() time.Time {
+	at := p.CreationTimestamp.Time
+	if p.Status.StartTime != nil {
+		at = latest(at, p.Status.StartTime.Time)
+	}
+	for i := range p.Status.Conditions {
+		switch c := &p.Status.Conditions[i]; c.Type {
+		case corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady:
+			at = latest(at, c.LastTransitionTime.Time)
+		}
+	}
+	for c := range p.containers {
+		at = latest(at, p.progressOf(c))
+	}
+	return at
+}
+
+func (p podView) progressOf(c container) time.Time {
+	switch {
+	case p.done(c):
+		return c.State.Terminated.FinishedAt.Time
+	case c.State.Running != nil && c.RestartCount == 0:
+		return c.State.Running.StartedAt.Time
+	}
+	return time.Time{}
+}
+
+// unblockedAt is the earliest that the kubelet can have tried a container, going by the init containers before it.
+func (p podView) unblockedAt(target container) time.Time {
+	var at time.Time
+	for c := range p.containers {
+		if !c.init || c.ContainerStatus == target.ContainerStatus {
+			break
+		}
+		at = latest(at, p.progressOf(c))
+	}
+	return at
+}
+
+func latest(times ...time.Time) time.Time {
+	var last time.Time
+	for _, t := range times {
+		if t.After(last) {
+			last = t
+		}
+	}
+	return last
+}

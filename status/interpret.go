@@ -1,0 +1,96 @@
+// Package status tells whether a pod that hasn't started ever will.
+//
+// Every function is pure: objects and a time go in, and a [Verdict] comes out. The package links no client,
+// changes none of its arguments, and works on pods that podprelude's webhook never saw.
+package status
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podprelude.io/podprelude/injector/mesh"
+)
+
+var builtinMeshes = mesh.Builtin()
+
+// Interpreter gives verdicts. Its zero value is what the package's functions use.
+type Interpreter struct {
+	// Meshes tells a classic proxy from the app. The default is mesh.Builtin; mesh.With adds your own.
+	Meshes mesh.Table
+}
+
+// Interpret gives a pod's verdict. The events are optional, and those of other objects are ignored.
+func Interpret(pod *corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	return Interpreter{}.Pod(pod, events, now)
+}
+
+// Deleted gives the verdict of a pod that is gone, from the last copy that was seen.
+func Deleted(lastSeen *corev1.Pod, now time.Time) Verdict {
+	return Interpreter{}.Deleted(lastSeen, now)
+}
+
+// Pod is [Interpret] with the Interpreter's meshes.
+func (in Interpreter) Pod(pod *corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	p := in.view(pod)
+	p.events = events
+	return named(p.verdict(now), &p.ObjectMeta)
+}
+
+// Deleted is [Deleted] with the Interpreter's meshes.
+func (in Interpreter) Deleted(lastSeen *corev1.Pod, now time.Time) Verdict {
+	p := in.view(lastSeen)
+	if p.DeletionTimestamp == nil {
+		gone := *p.Pod
+		gone.DeletionTimestamp = &metav1.Time{Time: now}
+		p.Pod, p.vanished = &gone, true
+	}
+	return named(p.verdict(now), &p.ObjectMeta)
+}
+
+// Finished reports whether a pod has no work left to stop: it has ended, or all its app containers have.
+func (in Interpreter) Finished(pod *corev1.Pod) bool {
+	return in.view(pod).finished()
+}
+
+// NeedsEvents reports whether a pod may have an error that shows only in its events, such as a failed mount.
+// For other pods, events only make the clock and the message more exact.
+func NeedsEvents(pod *corev1.Pod) bool {
+	p := Interpreter{}.view(pod)
+	return p.DeletionTimestamp == nil && !p.terminal() && p.awaitsSandbox()
+}
+
+// podView is a pod with what is needed to read it.
+type podView struct {
+	*corev1.Pod
+	events []corev1.Event
+	meshes mesh.Table
+	// vanished means that the deletion came after everything that this copy shows.
+	vanished bool
+}
+
+func (in Interpreter) view(pod *corev1.Pod) podView {
+	if pod == nil {
+		pod = &corev1.Pod{}
+	}
+	if in.Meshes == nil {
+		in.Meshes = builtinMeshes
+	}
+	return podView{Pod: pod, meshes: in.Meshes}
+}
+
+func (p podView) verdict(now time.Time) Verdict {
+	if v, ended := p.ending(); ended {
+		return v
+	}
+	if t, found := p.blockingTrouble(); found {
+		return t.verdict(now)
+	}
+	return p.afterRestarts(p.progress(), now)
+}
+
+func named(v Verdict, object *metav1.ObjectMeta) Verdict {
+	v.Namespace, v.Name = object.Namespace, object.Name
+	return v
+}

@@ -1,0 +1,166 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"podprelude.io/podprelude/injector/settings"
+)
+
+// stopLag is how long the controller gets to stop a pod at its deadline, after which the Job tries a new one.
+const stopLag = 5 * time.Second
+
+// InterpretJob gives a Job's verdict. A failed pod that the Job will replace leaves it Recovering; a failed pod
+// that will sit for ever makes it Failed. Pods that the Job doesn't control are ignored.
+func InterpretJob(job *batchv1.Job, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	return Interpreter{}.Job(job, pods, events, now)
+}
+
+// JobFinished reports whether the Job's controller has settled its outcome.
+func JobFinished(job *batchv1.Job) bool {
+	return jobSuccess(job) != nil || jobFailure(job) != nil
+}
+
+// Job is [InterpretJob] with the Interpreter's meshes.
+func (in Interpreter) Job(job *batchv1.Job, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	job = cmp.Or(job, &batchv1.Job{})
+	members := in.members("Job", &job.ObjectMeta, pods, events, now)
+	v, ended := jobEnding(job, members)
+	if !ended {
+		v = jobProgress(job, members, events, now)
+	}
+	return named(v, &job.ObjectMeta)
+}
+
+// The second type of each pair comes first, while the Job's last pods are still ending.
+func jobSuccess(job *batchv1.Job) *batchv1.JobCondition {
+	return cmp.Or(jobCondition(job, batchv1.JobComplete), jobCondition(job, batchv1.JobSuccessCriteriaMet))
+}
+
+func jobFailure(job *batchv1.Job) *batchv1.JobCondition {
+	return cmp.Or(jobCondition(job, batchv1.JobFailed), jobCondition(job, batchv1.JobFailureTarget))
+}
+
+func jobCondition(job *batchv1.Job, kind batchv1.JobConditionType) *batchv1.JobCondition {
+	for i := range job.Status.Conditions {
+		if c := &job.Status.Conditions[i]; c.Type == kind && c.Status == corev1.ConditionTrue {
+			return c
+		}
+	}
+	return nil
+}
+
+func jobEnding(job *batchv1.Job, members []member) (Verdict, bool) {
+	if c := jobSuccess(job); c != nil {
+		return Verdict{State: Succeeded, Since: c.LastTransitionTime.Time}, true
+	}
+	reason, aborted := job.Annotations[settings.AbortKey]
+	if c := jobFailure(job); c != nil {
+		if aborted && c.Reason == reasonDeadline && isStopDeadline(job.Spec.ActiveDeadlineSeconds) {
+			return abortedVerdict(reason, c.LastTransitionTime.Time), true
+		}
+		return failedJob(c, members), true
+	}
+	if aborted {
+		return abortedVerdict(reason, time.Time{}), true
+	}
+	if v, done := doneBehindProxies(job, members); done {
+		return v, true
+	}
+	if job.DeletionTimestamp != nil {
+		return deletedVerdict("Job", job.DeletionTimestamp.Time), true
+	}
+	return Verdict{}, false
+}
+
+func lastFailure(members []member) (Verdict, bool) {
+	for _, m := range slices.Backward(members) {
+		if m.verdict.State == Failed {
+			return m.verdict, true
+		}
+	}
+	return Verdict{}, false
+}
+
+func failedJob(c *batchv1.JobCondition, members []member) Verdict {
+	v := Verdict{State: Failed, Reason: cmp.Or(c.Reason, "JobFailed"), Message: c.Message, Since: c.LastTransitionTime.Time,
+		Advice: "Read the Job's events with `kubectl describe job`, and its pods' logs."}
+	if c.Reason == reasonDeadline {
+		v.Advice = endRule(reasonDeadline, "").advice
+	} else if last, found := lastFailure(members); found {
+		v.Pod, v.Container, v.Class, v.Advice, v.Retryable = last.Pod, last.Container, last.Class, last.Advice, last.Retryable
+		v.Message = last.Summary()
+	}
+	return v
+}
+
+// doneBehindProxies covers a Job whose work is done, but which can't complete because classic proxies keep its pods running.
+func doneBehindProxies(job *batchv1.Job, members []member) (Verdict, bool) {
+	live := filter(members, member.live)
+	v := worst(live)
+	wanted := int32(1)
+	if job.Spec.Completions != nil {
+		wanted = *job.Spec.Completions
+	}
+	held := !slices.ContainsFunc(live, func(m member) bool { return m.verdict.Reason == "" })
+	return v, v.State == Succeeded && held && int(job.Status.Succeeded)+len(live) >= int(wanted)
+}
+
+func jobProgress(job *batchv1.Job, members []member, events []corev1.Event, now time.Time) Verdict {
+	if job.Spec.Suspend != nil && *job.Spec.Suspend {
+		return starting("Suspended", "", "the Job is suspended", "Resume it, or wait for its queue to admit it.")
+	}
+	live := filter(members, member.live)
+	for i := range live {
+		live[i].verdict = asJobSeesIt(live[i], now)
+	}
+	switch v := worst(live); {
+	case v.State == Succeeded && v.Reason != "":
+		v.State, v.Message = Failed, "the Job needs more completions, but proxies keep its finished pods running"
+		return v
+	case v.State == Succeeded:
+		return Verdict{State: Ready, Since: v.Since}
+	case v.State != "":
+		return v
+	}
+	if v, refused := refusal("Job", &job.ObjectMeta, &job.Spec.Template, members, events, now); refused {
+		return v
+	}
+	if len(members) > 0 {
+		if last := members[len(members)-1].verdict; last.State == Failed || last.State == Aborted {
+			return retried(last)
+		}
+	}
+	return starting("WaitingForPods", "", fmt.Sprintf("no pod is running; %d succeeded and %d failed", job.Status.Succeeded, job.Status.Failed),
+		"If this lasts, read the Job's events with `kubectl describe job`.")
+}
+
+// asJobSeesIt softens the verdict of a live pod that is on its way to an end, since the Job then decides.
+func asJobSeesIt(m member, now time.Time) Verdict {
+	v := m.verdict
+	if v.State != Failed {
+		return v
+	}
+	if v.Class == "" && !m.pod.heldByProxy() {
+		return retried(v)
+	}
+	if wait := v.Deadline.Add(stopLag); v.Retryable && m.pod.holds(StalledCondition) && now.Before(wait) {
+		v.State, v.Deadline, v.RecheckAt = Recovering, wait, wait
+	}
+	return v
+}
+
+func (p podView) heldByProxy() bool {
+	return p.Status.Phase != corev1.PodPending && p.work().done && p.success(work{}).Reason != ""
+}
+
+func retried(v Verdict) Verdict {
+	v.State, v.Deadline, v.RecheckAt = Recovering, time.Time{}, time.Time{}
+	v.Advice = "The Job replaces the pod if it has retries left. " + v.Advice
+	return v
+}

@@ -1,0 +1,221 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	revisionAnnotation = "deployment.kubernetes.io/revision"
+	// A DaemonSet's pods carry its appsv1.DeprecatedTemplateGeneration in this label.
+	templateGenerationLabel = "pod-template-generation"
+)
+
+// InterpretDeployment gives the verdict of a Deployment's latest rollout. Only the newest revision's pods can fail it.
+func InterpretDeployment(d *appsv1.Deployment, replicaSets []*appsv1.ReplicaSet, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	return Interpreter{}.Deployment(d, replicaSets, pods, events, now)
+}
+
+// InterpretStatefulSet gives the verdict of a StatefulSet's latest rollout, as far as its partition lets it go.
+func InterpretStatefulSet(s *appsv1.StatefulSet, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	return Interpreter{}.StatefulSet(s, pods, events, now)
+}
+
+// InterpretDaemonSet gives the verdict of a DaemonSet's latest rollout.
+func InterpretDaemonSet(d *appsv1.DaemonSet, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	return Interpreter{}.DaemonSet(d, pods, events, now)
+}
+
+// rollout is what the three kinds have in common.
+type rollout struct {
+	kind     string
+	object   *metav1.ObjectMeta
+	observed int64
+	// current are the pods of the newest revision. old are the others, where one of them can hold the rollout up.
+	current, old []member
+	// toUpdate is less than wanted where the strategy leaves old pods in place.
+	wanted, toUpdate          int32
+	total, updated, available int32
+	// obstacle is what the workload itself reports, if it has a State.
+	obstacle Verdict
+}
+
+func (r *rollout) verdict() Verdict {
+	if r.object.DeletionTimestamp != nil {
+		return deletedVerdict(r.kind, r.object.DeletionTimestamp.Time)
+	}
+	if r.observed < r.object.Generation {
+		return starting("NotObserved", "", "the controller hasn't seen the latest change", "If this lasts, check kube-controller-manager.")
+	}
+	pods := worst(filter(r.current, member.live))
+	counts := fmt.Sprintf("%d of %d updated, %d available", min(r.updated, r.wanted), r.wanted, r.available)
+	if r.total > r.wanted {
+		counts += fmt.Sprintf(", %d to remove", r.total-r.wanted)
+	}
+	complete := r.updated >= r.toUpdate && r.available >= r.wanted && r.total <= r.wanted
+	switch {
+	case pods.State == Failed, pods.State == Recovering && (complete || r.obstacle.State != Failed):
+		return pods
+	case complete:
+		return Verdict{State: Ready, Message: counts}
+	case r.obstacle.State == Failed && pods.State == Recovering:
+		v := r.obstacle
+		v.Pod, v.Container, v.Message, v.Advice, v.Retryable = pods.Pod, pods.Container, pods.Summary(), pods.Advice, pods.Retryable
+		return v
+	case r.obstacle.State != "":
+		return r.obstacle
+	}
+	v := starting("RollingOut", "", counts, "If this lasts, read the "+r.kind+"'s events with `kubectl describe`.")
+	if old := worst(filter(r.old, member.live)); pods.State == Starting {
+		v.Pod, v.Container, v.Message, v.Advice = pods.Pod, pods.Container, counts+"; "+pods.Message, pods.Advice
+	} else if old.inError() {
+		v.Reason, v.Pod, v.Container, v.Message = "OldPodNotReady", old.Pod, old.Container, counts+"; an older revision's pod has "+old.Summary()
+		v.Advice = "If the controller doesn't replace that pod, delete it."
+	}
+	return v
+}
+
+func (r *rollout) split(members []member, isCurrent func(member) bool) {
+	r.current, r.old = filter(members, isCurrent), filter(members, func(m member) bool { return !isCurrent(m) })
+}
+
+func replicas(n *int32) int32 {
+	if n == nil {
+		return 1
+	}
+	return *n
+}
+
+// Deployment is [InterpretDeployment] with the Interpreter's meshes.
+func (in Interpreter) Deployment(d *appsv1.Deployment, replicaSets []*appsv1.ReplicaSet, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	d = cmp.Or(d, &appsv1.Deployment{})
+	wanted := replicas(d.Spec.Replicas)
+	r := rollout{kind: "Deployment", object: &d.ObjectMeta, observed: d.Status.ObservedGeneration, wanted: wanted, toUpdate: wanted,
+		total: d.Status.Replicas, updated: d.Status.UpdatedReplicas, available: d.Status.AvailableReplicas}
+	newest := newestReplicaSet(d, replicaSets)
+	if newest != nil {
+		r.current = in.members("ReplicaSet", &newest.ObjectMeta, pods, events, now)
+	}
+	r.obstacle = deploymentObstacle(d, newest, now)
+	return named(r.verdict(), &d.ObjectMeta)
+}
+
+// newestReplicaSet goes by the template, as the Deployment's controller does. A paused change has no ReplicaSet yet.
+func newestReplicaSet(d *appsv1.Deployment, replicaSets []*appsv1.ReplicaSet) *appsv1.ReplicaSet {
+	var byTemplate, byRevision *appsv1.ReplicaSet
+	for _, rs := range replicaSets {
+		if rs == nil || !controlledBy(rs, "Deployment", &d.ObjectMeta) {
+			continue
+		}
+		same := equality.Semantic.DeepEqual(withoutHash(rs.Spec.Template), withoutHash(d.Spec.Template))
+		if revision := d.Annotations[revisionAnnotation]; revision != "" && rs.Annotations[revisionAnnotation] == revision {
+			if same {
+				return rs
+			}
+			byRevision = rs
+		} else if same {
+			byTemplate = rs
+		}
+	}
+	if d.Spec.Paused {
+		return byTemplate
+	}
+	return cmp.Or(byTemplate, byRevision)
+}
+
+func withoutHash(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	template.Labels = maps.Clone(template.Labels)
+	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	return template
+}
+
+func deploymentObstacle(d *appsv1.Deployment, newest *appsv1.ReplicaSet, now time.Time) Verdict {
+	if d.Spec.Paused {
+		return starting("Paused", "", "the rollout is paused", "Resume it with `kubectl rollout resume`.")
+	}
+	var refused, overdue Verdict
+	for _, c := range d.Status.Conditions {
+		switch {
+		// The Deployment also repeats an old ReplicaSet's failure, when the newest has none.
+		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason != "FailedDelete" && !hasAllPods(newest):
+			refused = refusedPods(&d.Spec.Template, c.Message, c.LastTransitionTime.Time, now)
+		case c.Type == appsv1.DeploymentProgressing && c.Reason == "ProgressDeadlineExceeded":
+			overdue = Verdict{State: Failed, Reason: c.Reason, Message: c.Message, Since: c.LastTransitionTime.Time,
+				Advice: "Find out why the new pods aren't ready, or raise progressDeadlineSeconds."}
+		}
+	}
+	if newest != nil {
+		for _, c := range newest.Status.Conditions {
+			if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason != "FailedDelete" {
+				refused = refusedPods(&d.Spec.Template, c.Message, c.LastTransitionTime.Time, now)
+			}
+		}
+	}
+	if overdue.State != "" && refused.State != "" {
+		refused.State, refused.RecheckAt = Failed, time.Time{}
+	}
+	return cmp.Or(refused, overdue)
+}
+
+func hasAllPods(rs *appsv1.ReplicaSet) bool {
+	return rs != nil && rs.Status.Replicas >= replicas(rs.Spec.Replicas)
+}
+
+// StatefulSet is [InterpretStatefulSet] with the Interpreter's meshes.
+func (in Interpreter) StatefulSet(s *appsv1.StatefulSet, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	s = cmp.Or(s, &appsv1.StatefulSet{})
+	wanted := replicas(s.Spec.Replicas)
+	r := rollout{kind: "StatefulSet", object: &s.ObjectMeta, observed: s.Status.ObservedGeneration, wanted: wanted, toUpdate: wanted,
+		total: s.Status.Replicas, updated: s.Status.UpdatedReplicas, available: s.Status.ReadyReplicas}
+	if s.Spec.MinReadySeconds > 0 {
+		r.available = s.Status.AvailableReplicas
+	}
+	if strategy := s.Spec.UpdateStrategy; strategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		r.toUpdate = 0
+	} else if strategy.RollingUpdate != nil && strategy.RollingUpdate.Partition != nil {
+		r.toUpdate -= *strategy.RollingUpdate.Partition
+	}
+	members := in.members(r.kind, r.object, pods, events, now)
+	r.split(members, func(m member) bool {
+		return m.pod.Labels[appsv1.ControllerRevisionHashLabelKey] == s.Status.UpdateRevision
+	})
+	if r.total < r.wanted {
+		r.obstacle, _ = refusal(r.kind, r.object, &s.Spec.Template, members, events, now)
+	}
+	return named(r.verdict(), r.object)
+}
+
+// DaemonSet is [InterpretDaemonSet] with the Interpreter's meshes.
+func (in Interpreter) DaemonSet(d *appsv1.DaemonSet, pods []*corev1.Pod, events []corev1.Event, now time.Time) Verdict {
+	d = cmp.Or(d, &appsv1.DaemonSet{})
+	wanted := d.Status.DesiredNumberScheduled
+	r := rollout{kind: "DaemonSet", object: &d.ObjectMeta, observed: d.Status.ObservedGeneration, wanted: wanted, toUpdate: wanted,
+		total: d.Status.CurrentNumberScheduled, updated: d.Status.UpdatedNumberScheduled, available: d.Status.NumberAvailable}
+	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+		r.toUpdate = 0
+	}
+	members := in.members(r.kind, r.object, pods, events, now)
+	ofGeneration := func(m member) bool {
+		return m.pod.Labels[templateGenerationLabel] == d.Annotations[appsv1.DeprecatedTemplateGeneration]
+	}
+	// After a rollback, pods of an earlier generation are current again. They share the newest pods' hash.
+	hash := ""
+	if i := slices.IndexFunc(members, ofGeneration); i >= 0 {
+		hash = members[i].pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+	}
+	r.split(members, func(m member) bool {
+		return ofGeneration(m) || hash != "" && m.pod.Labels[appsv1.ControllerRevisionHashLabelKey] == hash
+	})
+	if r.total < r.wanted {
+		r.obstacle, _ = refusal(r.kind, r.object, &d.Spec.Template, members, events, now)
+	}
+	return named(r.verdict(), r.object)
+}

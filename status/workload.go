@@ -1,0 +1,98 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podprelude.io/podprelude/injector/hints"
+)
+
+// member is a workload's pod and its verdict, whose Pod field is set.
+type member struct {
+	pod     podView
+	verdict Verdict
+}
+
+func controlledBy(object metav1.Object, kind string, owner *metav1.ObjectMeta) bool {
+	ref := metav1.GetControllerOfNoCopy(object)
+	return ref != nil && ref.Kind == kind && ref.Name == owner.Name && ref.UID == owner.UID && object.GetNamespace() == owner.Namespace
+}
+
+// members gives the pods that the owner controls, oldest first.
+func (in Interpreter) members(kind string, owner *metav1.ObjectMeta, pods []*corev1.Pod, events []corev1.Event, now time.Time) []member {
+	// Sorting the events out once keeps a large workload's cost linear.
+	byName := map[string][]corev1.Event{}
+	for i := range events {
+		name := events[i].InvolvedObject.Name
+		byName[name] = append(byName[name], events[i])
+	}
+	var members []member
+	for _, pod := range pods {
+		if pod != nil && controlledBy(pod, kind, owner) {
+			v := in.Pod(pod, byName[pod.Name], now)
+			v.Pod = pod.Name
+			members = append(members, member{in.view(pod), v})
+		}
+	}
+	slices.SortFunc(members, func(a, b member) int {
+		return cmp.Or(a.pod.CreationTimestamp.Compare(b.pod.CreationTimestamp.Time), cmp.Compare(a.pod.Name, b.pod.Name))
+	})
+	return members
+}
+
+// live is false for a pod that its controller has replaced, or will.
+func (m member) live() bool {
+	return m.pod.DeletionTimestamp == nil && !m.pod.terminal() && !m.pod.stopped()
+}
+
+func filter(members []member, keep func(member) bool) []member {
+	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !keep(m) })
+}
+
+var severity = []State{Failed, Recovering, Starting, Ready, Succeeded, Aborted}
+
+// worst gives the verdict that matters most, with the earliest time at which any needs another look.
+// It has no State if there are no members.
+func worst(members []member) Verdict {
+	if len(members) == 0 {
+		return Verdict{}
+	}
+	v := slices.MinFunc(members, func(a, b member) int {
+		return cmp.Or(cmp.Compare(slices.Index(severity, a.verdict.State), slices.Index(severity, b.verdict.State)),
+			compareDeadlines(a.verdict.Deadline, b.verdict.Deadline))
+	}).verdict
+	for _, m := range members {
+		if compareDeadlines(m.verdict.RecheckAt, v.RecheckAt) < 0 {
+			v.RecheckAt = m.verdict.RecheckAt
+		}
+	}
+	return v
+}
+
+func (v Verdict) inError() bool {
+	return v.State == Failed || v.State == Recovering
+}
+
+// refusedPods is the verdict on a workload whose pods the API server won't accept.
+func refusedPods(template *corev1.PodTemplateSpec, message string, since, now time.Time) Verdict {
+	t := newTrouble(reasonNoPods, "", message)
+	t.since, t.grace = since, hints.For(&corev1.Pod{ObjectMeta: template.ObjectMeta}, t.class)
+	return t.verdict(now)
+}
+
+// refusal finds that error in a workload's own events. It lapses when a pod is created.
+func refusal(kind string, owner *metav1.ObjectMeta, template *corev1.PodTemplateSpec, members []member, events []corev1.Event, now time.Time) (Verdict, bool) {
+	notBefore := owner.CreationTimestamp.Time
+	if len(members) > 0 {
+		notBefore = members[len(members)-1].pod.CreationTimestamp.Add(time.Second)
+	}
+	first, last := span(events, kind, owner, notBefore, func(e *corev1.Event) bool { return e.Reason == reasonNoPods })
+	if last == nil {
+		return Verdict{}, false
+	}
+	return refusedPods(template, last.Message, latest(first, notBefore), now), true
+}
