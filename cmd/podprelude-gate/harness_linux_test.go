@@ -146,10 +146,11 @@ func (v volume) await(what string, done func() bool) {
 	}
 }
 
-func (v volume) awaitPass(name string) {
+// awaitPass waits for the check named db.
+func (v volume) awaitPass() {
 	v.Helper()
-	if out, code := v.gate("probe", "--name", name, "--wait", "1m"); code != 0 || out != "" {
-		v.Fatalf("probe: exit code %d, output %q; the log:\n%s", code, out, v.read(name+".log"))
+	if out, code := v.gate("probe", "--name", "db", "--wait", "1m"); code != 0 || out != "" {
+		v.Fatalf("probe: exit code %d, output %q; the log:\n%s", code, out, v.read("db.log"))
 	}
 }
 
@@ -164,11 +165,11 @@ func (v volume) awaitFailure(name, text string) (line string) {
 	return line
 }
 
-// awaitPID reads the process id that a check wrote to a file.
-func (v volume) awaitPID(name string) string {
+// awaitPID reads the process id that a check wrote to the file named pid.
+func (v volume) awaitPID() string {
 	v.Helper()
-	v.await(name, func() bool { return strings.Contains(v.read(name), "\n") })
-	return strings.Fields(v.read(name))[0]
+	v.await("a process id", func() bool { return strings.Contains(v.read("pid"), "\n") })
+	return strings.Fields(v.read("pid"))[0]
 }
 
 // processStatus gives a field of /proc/PID/status, or nothing once the process is reaped.

@@ -21,7 +21,7 @@ func TestRetriesUntilTheCheckPasses(t *testing.T) {
 		t.Errorf("probe said %q, want %q", got, want)
 	}
 	v.write("up", "", 0o644)
-	v.awaitPass("db")
+	v.awaitPass()
 	want = "password\npodprelude-gate: check db: attempt 1 exited with code 7\npassword\npodprelude-gate: check db: attempt 2 passed\n"
 	if got := v.read("db.log"); got != want {
 		t.Errorf("log is %q, want %q", got, want)
@@ -33,7 +33,7 @@ func TestArgumentsAreUntouched(t *testing.T) {
 	v := installed(t)
 	args := []string{"", "two words", "--", "--name", "$HOME", "*", "a\nb", `"'\`, "é"}
 	v.supervise("db", append([]string{"--", "sh", "-c", `printf '[%s]' "$@" >got`, "sh"}, args...)...)
-	v.awaitPass("db")
+	v.awaitPass()
 	if got, want := v.read("got"), "["+strings.Join(args, "][")+"]"; got != want {
 		t.Errorf("the check got %q, want %q", got, want)
 	}
@@ -76,7 +76,7 @@ func TestAttemptTakesItsProcessesWithIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			v := installed(t)
 			v.supervise("db", args...)
-			pid := v.awaitPID("pid")
+			pid := v.awaitPID()
 			v.await("the grandchild to be killed and reaped", func() bool { return processStatus(pid, "State") == "" })
 		})
 	}
@@ -86,7 +86,7 @@ func TestOrphansAreAdoptedAndReaped(t *testing.T) {
 	t.Parallel()
 	v := installed(t)
 	gate := v.supervise("db", "--", "sh", "-c", `(sh -c 'until test -e end; do sleep 0.1; done; exit 0' & echo $! >pid); sleep 600`)
-	pid := v.awaitPID("pid")
+	pid := v.awaitPID()
 	v.await("the orphan's adoption", func() bool { return processStatus(pid, "PPid") == strconv.Itoa(gate.Process.Pid) })
 	v.write("end", "", 0o644)
 	v.await("the orphan to be reaped", func() bool { return processStatus(pid, "State") == "" })
@@ -98,7 +98,7 @@ func TestStopsOnAnImagesStopSignal(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGWINCH} {
 		v := installed(t)
 		gate := v.supervise("db", "--", "sh", "-c", `trap "exit 0" TERM; echo $$ >pid; sleep 600 & wait`)
-		v.awaitPID("pid")
+		v.awaitPID()
 		v.stop(gate, sig)
 		v.awaitFailure("db", "attempt 1") // A check that exits 0 because it was told to stop hasn't passed.
 	}
@@ -108,7 +108,7 @@ func TestStopsThoughTheCheckIgnoresIt(t *testing.T) {
 	t.Parallel()
 	v := installed(t)
 	gate := v.supervise("db", "--", "sh", "-c", `trap "" TERM; echo $$ >pid; sleep 600`)
-	pid := v.awaitPID("pid")
+	pid := v.awaitPID()
 	v.stop(gate, syscall.SIGTERM)
 	v.await("the check's end", func() bool { return strings.Trim(processStatus(pid, "State"), "Z") == "" })
 }
@@ -118,14 +118,14 @@ func TestOnlyANewInstallRerunsAPassedCheck(t *testing.T) {
 	v := installed(t)
 	check := []string{"--", "sh", "-c", "echo ran >>runs"}
 	gate := v.supervise("db", check...)
-	v.awaitPass("db")
+	v.awaitPass()
 	v.stop(gate, syscall.SIGTERM)
 
 	gate = v.supervise("db", check...)
 	v.await("the restart", func() bool { return strings.Contains(v.read("db.log"), "passed before this restart") })
-	v.awaitPass("db")
+	v.awaitPass()
 	v.install() // In a live pod the marker comes back, and the running program is no obstacle.
-	v.awaitPass("db")
+	v.awaitPass()
 	v.stop(gate, syscall.SIGTERM)
 	if got := v.read("runs"); got != "ran\n" {
 		t.Fatalf("runs after a restart: %q, want one", got)
@@ -134,7 +134,7 @@ func TestOnlyANewInstallRerunsAPassedCheck(t *testing.T) {
 	v.install()
 	v.awaitFailure("db", "has not started")
 	v.supervise("db", check...)
-	v.awaitPass("db")
+	v.awaitPass()
 	if got := v.read("runs"); got != "ran\nran\n" {
 		t.Errorf("runs after a new install: %q, want two", got)
 	}
@@ -150,11 +150,11 @@ func TestRecheckFollowsTheDependency(t *testing.T) {
 			v := installed(t)
 			v.write("up", "", 0o644)
 			v.supervise("db", "--recheck", "100ms", "--", "sh", "-c", script)
-			v.awaitPass("db")
+			v.awaitPass()
 			v.remove("up")
 			v.awaitFailure("db", want)
 			v.write("up", "", 0o644)
-			v.awaitPass("db")
+			v.awaitPass()
 		})
 	}
 }
@@ -167,7 +167,7 @@ func TestChecksOfDifferentUsers(t *testing.T) {
 	v := emptyVolume(t)
 	v.as(1001).install()
 	db, cache := v.as(1002).supervise("db", "--", "true"), v.as(1003).supervise("cache", "--", "false")
-	v.as(1002).awaitPass("db")
+	v.as(1002).awaitPass()
 	v.as(1003).awaitFailure("cache", "exited with code 1")
 	if err := v.as(1003).command("rm", "-f", "state/db").Run(); err == nil {
 		t.Error("one check could remove another's state")
@@ -230,9 +230,9 @@ func sizeMiB(t testing.TB) float64 {
 func BenchmarkGate(b *testing.B) {
 	v := installed(b)
 	gate := v.supervise("db", "--", "sh", "-c", `echo >>runs; test "$(wc -l <runs)" -gt 3`)
-	v.awaitPass("db")
+	v.awaitPass()
 	for b.Loop() {
-		v.awaitPass("db")
+		v.awaitPass()
 	}
 	resident, err := strconv.ParseFloat(processStatus(strconv.Itoa(gate.Process.Pid), "VmRSS"), 64)
 	if err != nil {
