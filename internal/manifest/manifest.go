@@ -5,10 +5,12 @@
 package manifest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -113,6 +115,42 @@ func Load(path string, stdin io.Reader) ([]Document, error) {
 		return nil, fmt.Errorf("%s: %w", path, errFileSize)
 	}
 	return Read(path, file)
+}
+
+// LoadAll reads the files of a -f flag that may repeat. Input with no document at all is an error, because
+// that is what a failed command leaves in a pipe. It returns when ctx ends, even if stdin never does.
+func LoadAll(ctx context.Context, paths []string, stdin io.Reader) ([]Document, error) {
+	var documents []Document
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		documents, err = loadAll(paths, stdin)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return documents, err
+	case <-ctx.Done():
+		return nil, errors.New("interrupted while reading the input")
+	}
+}
+
+func loadAll(paths []string, stdin io.Reader) ([]Document, error) {
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return nil, errors.New("standard input can be read only once; give -f - once")
+	}
+	var all []Document
+	for _, path := range paths {
+		documents, err := Load(path, stdin)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, documents...)
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("-f %s: the input is empty, or holds only comments", strings.Join(paths, ", "))
+	}
+	return all, nil
 }
 
 // Read is Load for an open file. The name is for messages.

@@ -3,9 +3,12 @@ package manifest
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -58,7 +61,10 @@ func taggedScalar(node *yaml.Node) (scalar, error) {
 		if err != nil {
 			return scalar{}, errorAt(node.Line, "the !!binary value isn't base64")
 		}
-		return scalar{aString, string([]rune(string(decoded)))}, nil
+		if !utf8.Valid(decoded) {
+			return scalar{}, errorAt(node.Line, "the !!binary value isn't UTF-8 text, which is all that a string can hold")
+		}
+		return scalar{aString, string(decoded)}, nil
 	}
 	kind, known := taggedKinds[node.Tag]
 	if !known {
@@ -145,17 +151,17 @@ func (s scalar) appendJSON(out []byte) []byte {
 		return append(out, s.text...)
 	}
 	out = append(out, '"')
-	for i := range len(s.text) {
-		switch c := s.text[i]; {
-		case c == '"' || c == '\\':
-			out = append(out, '\\', c)
-		case c == '\n':
+	for _, r := range s.text {
+		switch {
+		case r == '"' || r == '\\':
+			out = append(out, '\\', byte(r))
+		case r == '\n':
 			out = append(out, `\n`...)
-		case c < ' ':
-			const hex = "0123456789abcdef"
-			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&0xF])
+		case unicode.IsControl(r):
+			// JSON allows the upper control characters as they are, but a terminal may act on them.
+			out = fmt.Appendf(out, `\u%04x`, r)
 		default:
-			out = append(out, c)
+			out = utf8.AppendRune(out, r)
 		}
 	}
 	return append(out, '"')

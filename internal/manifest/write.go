@@ -9,6 +9,17 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// Compact spells valid JSON as Document.JSON does, so that equal values are equal bytes.
+func Compact(text []byte) ([]byte, error) {
+	root, err := piece{text: text, syntax: jsonValue}.parse()
+	if err != nil {
+		return nil, err
+	}
+	var c converter
+	err = c.value(root, place{})
+	return c.out, err
+}
+
 // ToYAML writes valid JSON as YAML that kubectl reads to the same value. It keeps the order of the fields.
 func ToYAML(text []byte) ([]byte, error) {
 	var list tree
