@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 )
 
 // Retryable tells whether a request's error may pass by itself, as a time-out, a broken connection,
@@ -49,6 +52,18 @@ func badCertificate(err error) bool {
 func retryAfter(err error) time.Duration {
 	seconds, _ := apierrors.SuggestsClientDelay(err)
 	return time.Duration(seconds) * time.Second
+}
+
+// errorOf is the result's error with its Retry-After header, which client-go drops if the body is a Status.
+func errorOf(result rest.Result) error {
+	err := result.Error()
+	_, withHeader := result.Raw()
+	seconds, _ := apierrors.SuggestsClientDelay(withHeader)
+	if answer, found := errors.AsType[*apierrors.StatusError](err); found && seconds > 0 {
+		answer.ErrStatus.Details = cmp.Or(answer.ErrStatus.Details, &metav1.StatusDetails{})
+		answer.ErrStatus.Details.RetryAfterSeconds = int32(seconds)
+	}
+	return err
 }
 
 // historyLost means that the server can't serve the resource version that we asked for.

@@ -60,6 +60,10 @@ func (m *mirror) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		fresh := m.version == ""
 		err := m.listAndWatch(ctx)
+		if apierrors.IsUnauthorized(err) {
+			// A credential plugin renews its token only after a refusal.
+			err = m.listAndWatch(ctx)
+		}
 		if historyLost(err) {
 			// Losing a version that we got a moment ago is no routine expiry, and must not spin.
 			routine := !fresh || m.known != nil
@@ -94,7 +98,7 @@ func (m *mirror) list(ctx context.Context) error {
 		page, err := within(ctx, m.openLimit.current, func(ctx context.Context) (runtime.Object, error) {
 			return m.source.page(ctx, options)
 		})
-		m.extendAfter(err)
+		m.openLimit.doubleIfHit(err)
 		return page, err
 	})
 	if err != nil {
@@ -118,7 +122,7 @@ func (m *mirror) watch(ctx context.Context) error {
 	}, watch.Interface.Stop)
 	defer release()
 	answered()
-	m.extendAfter(err)
+	m.openLimit.doubleIfHit(err)
 	if err != nil {
 		return err
 	}
@@ -187,13 +191,6 @@ func (m *mirror) forward(ctx context.Context, e watch.Event) error {
 		m.send(ctx, news{what: removed, objects: []object{obj}})
 	}
 	return nil
-}
-
-// extendAfter gives the next request longer if this one ran out of time.
-func (m *mirror) extendAfter(err error) {
-	if _, hit := errors.AsType[noAnswerError](err); hit {
-		m.openLimit.double()
-	}
 }
 
 // watchForSlowness reports a request that is slow, while it goes on. Call the result when it is over.

@@ -90,7 +90,11 @@ func (s source) request(options metav1.ListOptions) *rest.Request {
 
 // page reads one page of a list.
 func (s source) page(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	page, err := s.request(options).Do(ctx).Get()
+	result := s.request(options).Do(ctx)
+	if err := errorOf(result); err != nil {
+		return nil, err
+	}
+	page, err := result.Get()
 	if err == nil && !meta.IsListType(page) {
 		return nil, fmt.Errorf("the server answered with a %T", page)
 	}
@@ -123,12 +127,19 @@ func (s source) watch(ctx context.Context, version string, life time.Duration) (
 	return s.request(metav1.ListOptions{Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: &seconds}).Watch(ctx)
 }
 
-// trimmed drops the managed fields, which are about half of a pod and tell no verdict anything.
-func trimmed(item runtime.Object) (object, error) {
+func asObject(item runtime.Object) (object, error) {
 	obj, ok := item.(object)
 	if !ok {
 		return nil, fmt.Errorf("the server answered with a %T", item)
 	}
-	obj.SetManagedFields(nil)
 	return obj, nil
+}
+
+// trimmed drops the managed fields, which are a large part of a pod and tell no verdict anything.
+func trimmed(item runtime.Object) (object, error) {
+	obj, err := asObject(item)
+	if err == nil {
+		obj.SetManagedFields(nil)
+	}
+	return obj, err
 }

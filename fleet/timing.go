@@ -2,8 +2,10 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -63,6 +65,13 @@ func newDoubling(first, ceiling time.Duration) doubling {
 }
 
 func (d *doubling) double() { d.current = min(2*d.current, d.ceiling) }
+
+// doubleIfHit gives the next request longer if this one ran out of time.
+func (d *doubling) doubleIfHit(err error) {
+	if _, hit := errors.AsType[noAnswerError](err); hit || apierrors.IsTimeout(err) {
+		d.double()
+	}
+}
 
 func (d *doubling) reset() { d.current = d.first }
 

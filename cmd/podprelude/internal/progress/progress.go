@@ -1,0 +1,125 @@
+// Package progress writes what run and wait see, one line for each change.
+package progress
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"podprelude.io/podprelude/fleet"
+	"podprelude.io/podprelude/internal/plaintext"
+	"podprelude.io/podprelude/status"
+)
+
+// Printer writes lines that are safe for a terminal. It is not for concurrent use.
+type Printer struct {
+	out   io.Writer
+	start time.Time
+	// clusterWidth is 0 unless there are several clusters.
+	clusterWidth int
+	// unreachable are the clusters last shown as out of reach, and eventless those known to withhold events.
+	unreachable, eventless map[string]bool
+}
+
+// New gives a printer that names the cluster on each line if there are several.
+func New(out io.Writer, clusters []fleet.Cluster) *Printer {
+	p := &Printer{out: out, start: time.Now(), unreachable: map[string]bool{}, eventless: map[string]bool{}}
+	if len(clusters) > 1 {
+		for _, cluster := range clusters {
+			p.clusterWidth = max(p.clusterWidth, len(cluster.Name))
+		}
+	}
+	return p
+}
+
+// Note writes one line, after the time that has passed.
+func (p *Printer) Note(cluster, text string) {
+	if p.clusterWidth > 0 {
+		text = fmt.Sprintf("%-*s  %s", p.clusterWidth, cluster, text)
+	}
+	_, _ = fmt.Fprintf(p.out, "%6s  %s\n", time.Since(p.start).Truncate(time.Second), plaintext.Line(text))
+}
+
+// Update writes an update, unless it tells nothing new.
+func (p *Printer) Update(kind fleet.Kind, u fleet.Update) {
+	switch u.Type {
+	case fleet.Unreachable:
+		// The command ends on any other error, and reports it then.
+		if fleet.Retryable(u.Err) {
+			p.unreachable[u.Cluster] = true
+			p.Note(u.Cluster, "cluster out of reach, still trying: "+u.Err.Error())
+		}
+	case fleet.Synced:
+		if p.unreachable[u.Cluster] {
+			delete(p.unreachable, u.Cluster)
+			p.Note(u.Cluster, "cluster is back")
+		}
+	case fleet.Changed, fleet.Deleted:
+		if u.EventsErr != nil && !p.eventless[u.Cluster] {
+			p.eventless[u.Cluster] = true
+			p.Note(u.Cluster, "warning: mount and sandbox errors can't be seen without events: "+u.EventsErr.Error())
+		}
+		if !u.Repeat {
+			p.verdict(u.Cluster, kind, u.Verdict)
+		}
+	}
+}
+
+func (p *Printer) verdict(cluster string, kind fleet.Kind, v status.Verdict) {
+	line := Describe(kind, v)
+	if left := time.Until(v.Deadline); v.State == status.Recovering && left > 0 {
+		line += fmt.Sprintf(" (%s of grace left)", left.Round(time.Second))
+	}
+	p.Note(cluster, line)
+	if v.Advice != "" && (v.State == status.Failed || v.State == status.Aborted) {
+		p.Note(cluster, "advice: "+v.Advice)
+	}
+}
+
+// Name is an object as kubectl names it, such as job/train.
+func Name(kind fleet.Kind, name string) string { return strings.ToLower(string(kind)) + "/" + name }
+
+// Describe puts a verdict into words.
+func Describe(kind fleet.Kind, v status.Verdict) string {
+	line := Name(kind, v.Name) + " " + string(v.State)
+	if v.Reason != "" && v.Reason != string(v.State) {
+		line += ": " + v.Reason
+	}
+	if v.Container != "" {
+		line += " in container " + v.Container
+	}
+	if v.Message != "" {
+		line += ": " + v.Message
+	}
+	return line
+}
+
+// WantsJSON checks the value of -o.
+func WantsJSON(format string) (bool, error) {
+	if format != "text" && format != "json" {
+		return false, fmt.Errorf("-o %q: use text or json", format)
+	}
+	return format == "json", nil
+}
+
+// Unreachable is the state that JSON gives a cluster out of reach.
+const Unreachable status.State = "Unreachable"
+
+// Record is one line of JSON output.
+type Record struct {
+	Cluster string     `json:"cluster,omitempty"`
+	Kind    fleet.Kind `json:"kind"`
+	status.Verdict
+}
+
+// WriteJSON writes one line for each record.
+func WriteJSON(out io.Writer, records ...Record) error {
+	for _, record := range records {
+		if err := json.NewEncoder(out).Encode(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
