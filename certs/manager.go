@@ -18,7 +18,6 @@ import (
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -128,7 +127,7 @@ func (m *Manager) Start(ctx context.Context) error {
 }
 
 func (m *Manager) report(err error) {
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	if lostRace(err) {
 		m.log.V(1).Info("Another replica wrote first", "cause", err.Error())
 		return
 	}

@@ -48,7 +48,7 @@ func (m *Manager) sync(ctx context.Context) error {
 	stored := m.rotation.remembered
 	cas := stored.cas
 	switch {
-	case stored.current == nil:
+	case stored.current == nil || lostRace(secretErr):
 		return secretErr
 	case secretErr != nil:
 		// What we remember may be stale: good enough to mend the caBundle, but not to take from it.
@@ -64,6 +64,9 @@ func (m *Manager) sync(ctx context.Context) error {
 	m.serve(m.rotation.serving)
 	return secretErr
 }
+
+// lostRace reports whether another replica wrote first, which calls only for another look.
+func lostRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 
 func (m *Manager) readOwnSecret(ctx context.Context) error {
 	secret, err := m.secrets.Get(ctx, m.opts.Secret, metav1.GetOptions{})
