@@ -44,7 +44,11 @@ func (d *delivery) deliver(ctx context.Context) (object, error) {
 			if !apierrors.IsAlreadyExists(err) {
 				return created, err
 			}
-			if existing, err = d.retry(ctx, func() (object, error) { return d.get(ctx) }); err != nil {
+			existing, err = d.retry(ctx, func() (object, error) { return d.get(ctx) })
+			if apierrors.IsNotFound(err) {
+				return nil, errors.New("the object that had the name has just been deleted")
+			}
+			if err != nil {
 				return nil, err
 			}
 		}

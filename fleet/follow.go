@@ -18,7 +18,8 @@ type FollowOptions struct {
 	OnUpdate func(Update)
 	// OnLog gets the output of every container. Without it no logs are read.
 	OnLog func(LogLine)
-	// OnLogError says that a container's output is incomplete, and why. The verdict doesn't depend on it.
+	// OnLogError says, once for a container, that its output may be incomplete, and why.
+	// The verdict doesn't depend on it.
 	OnLogError func(pod, container string, err error)
 }
 

@@ -35,8 +35,8 @@ type follower struct {
 	feeds   map[Kind]*feed
 	view    *view
 
-	// dirty are the subjects whose verdict is to be made again.
-	dirty map[types.UID]bool
+	// dirty are the subjects whose verdict is to be made again, and postponed those whose turn comes with the alarm.
+	dirty, postponed map[types.UID]bool
 	// told are the verdicts last sent.
 	told map[types.UID]status.Verdict
 	// alarm rings at nextRecheck, which is no later than any RecheckAt in told.
@@ -51,7 +51,8 @@ func newFollower(cluster string, c *client, query Query, options Options, out ch
 	f := &follower{
 		cluster: cluster, client: c, query: query, options: options, out: out,
 		news: make(chan news, newsBacklog), feeds: map[Kind]*feed{}, view: newView(),
-		dirty: map[types.UID]bool{}, told: map[types.UID]status.Verdict{}, alarm: time.NewTimer(time.Hour),
+		dirty: map[types.UID]bool{}, postponed: map[types.UID]bool{}, told: map[types.UID]status.Verdict{},
+		alarm: time.NewTimer(time.Hour),
 	}
 	f.alarm.Stop()
 	return f

@@ -111,7 +111,8 @@ type tail struct {
 	changed   chan struct{}
 	cursor    cursor
 	// opened means that this isn't the first read, so the container may have restarted unseen.
-	opened bool
+	opened     bool
+	complained bool
 }
 
 func (t *tail) notice(now containerPhase) {
@@ -135,7 +136,7 @@ func (t *tail) run(ctx context.Context) {
 		switch {
 		case ctx.Err() != nil, last && err == nil:
 			return
-		case apierrors.IsForbidden(err), last && (attemptsLeft == 0 || !Retryable(err)):
+		case apierrors.IsForbidden(err), isPodGone(err), last && (attemptsLeft == 0 || !Retryable(err)):
 			t.complain(err)
 			return
 		case last:
@@ -147,10 +148,17 @@ func (t *tail) run(ctx context.Context) {
 		default:
 			if t.cursor.latest.After(reached) {
 				backoff.reset()
+			} else if backoff.current == backoff.ceiling && err != nil {
+				t.complain(err)
 			}
 			t.pause(ctx, max(backoff.pause(), retryAfter(err)))
 		}
 	}
+}
+
+// isPodGone tells the API server's own answer from that of a kubelet, which may only be restarting.
+func isPodGone(err error) bool {
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
 }
 
 // awaitRestart reports whether a container whose whole log has been read has more to say.
@@ -212,7 +220,8 @@ func (t *tail) deliver(line LogLine) {
 }
 
 func (t *tail) complain(err error) {
-	if t.options.OnLogError != nil {
+	if t.options.OnLogError != nil && !t.complained {
+		t.complained = true
 		t.callbacks.Lock()
 		defer t.callbacks.Unlock()
 		t.options.OnLogError(t.origin.Pod, t.origin.Container, err)

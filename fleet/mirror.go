@@ -57,17 +57,17 @@ type mirror struct {
 func (m *mirror) run(ctx context.Context) {
 	m.openLimit = newDoubling(m.options.OpenLimit, m.options.MaxOpenLimit)
 	m.backoff = newDoubling(m.options.Backoff, m.options.MaxBackoff)
+	var lastExpiry time.Time
 	for ctx.Err() == nil {
-		fresh := m.version == ""
 		err := m.listAndWatch(ctx)
 		if apierrors.IsUnauthorized(err) {
 			// A credential plugin renews its token only after a refusal.
 			err = m.listAndWatch(ctx)
 		}
 		if historyLost(err) {
-			// Losing a version that we got a moment ago is no routine expiry, and must not spin.
-			routine := !fresh || m.known != nil
-			m.version, m.known = "", nil
+			// An expiry is routine, but one after another must not spin.
+			routine := time.Since(lastExpiry) > m.options.Backoff
+			m.version, m.known, lastExpiry = "", nil, time.Now()
 			if routine {
 				continue
 			}
@@ -129,19 +129,22 @@ func (m *mirror) watch(ctx context.Context) error {
 	defer w.Stop()
 
 	opened := time.Now()
-	err = m.consume(ctx, w)
+	dead, err := m.consume(ctx, w)
 	// client-go also gives a closed watch, and no error, when connecting fails in some ways.
-	if time.Since(opened) < 2*settle {
+	if time.Since(opened) < max(2*settle, min(m.options.Backoff, m.options.Renew/2)) {
 		return cmp.Or(err, errClosedEarly)
 	}
-	if err == nil {
-		m.openLimit.reset()
-		m.backoff.reset()
+	m.openLimit.reset()
+	m.backoff.reset()
+	if dead || historyLost(err) {
+		return err
 	}
-	return err
+	// Load balancers break long connections as a matter of course. The next watch tells whether more is wrong.
+	return nil
 }
 
-func (m *mirror) consume(ctx context.Context, w watch.Interface) error {
+// consume forwards a watch's events until it ends, or the cluster is found dead.
+func (m *mirror) consume(ctx context.Context, w watch.Interface) (dead bool, err error) {
 	settled := time.After(settle)
 	overdue := time.After(m.options.Renew + time.Second + m.options.Patience)
 	silence := time.NewTimer(m.options.Heartbeat)
@@ -149,10 +152,10 @@ func (m *mirror) consume(ctx context.Context, w watch.Interface) error {
 		select {
 		case e, open := <-w.ResultChan():
 			if !open {
-				return nil
+				return false, nil
 			}
 			if err := m.forward(ctx, e); err != nil {
-				return err
+				return false, err
 			}
 			silence.Reset(m.options.Heartbeat)
 		case <-settled:
@@ -163,14 +166,13 @@ func (m *mirror) consume(ctx context.Context, w watch.Interface) error {
 		case <-silence.C:
 			// A dead cluster and an idle one look the same on a watch.
 			if err := m.source.client.ping(ctx, m.options.Patience); err != nil {
-				return err
+				return true, err
 			}
-			m.backoff.reset()
 			silence.Reset(m.options.Heartbeat)
 		case <-overdue:
-			return nil
+			return false, nil
 		case <-ctx.Done():
-			return nil
+			return false, nil
 		}
 	}
 }

@@ -57,12 +57,15 @@ func (f *follower) publishVerdicts(ctx context.Context) (complete bool) {
 			continue
 		}
 		delete(f.dirty, uid)
-		if last := f.told[uid]; item.Verdict.State == status.Failed && last.State != status.Failed && isDue(last, now) {
-			var confirmed bool
+		if f.isDoubtful(item, f.told[uid], now) {
+			var fresh Item
 			if answering {
-				confirmed, answering = f.confirmFailure(ctx, subject)
+				fresh, answering = f.reread(ctx, subject)
 			}
-			if !confirmed {
+			if fresh.Verdict.State == status.Failed {
+				item = fresh
+			} else {
+				f.postponed[uid] = true
 				f.wakeAt(time.Now().Add(f.options.Backoff))
 				continue
 			}
@@ -83,9 +86,15 @@ func (f *follower) awaitsEvents(ctx context.Context, item Item) bool {
 	return !events.current && events.err == nil
 }
 
-// confirmFailure reads a subject afresh when it is the clock that fails it, since a watch can lag or
-// freeze without any sign.
-func (f *follower) confirmFailure(ctx context.Context, subject object) (confirmed, answered bool) {
+// isDoubtful is true of a new failure that stale data could explain. The clock may have failed a pod whose
+// recovery is held up in a watch, and the watches of a workload and its pods run ahead of each other.
+func (f *follower) isDoubtful(item Item, last status.Verdict, now time.Time) bool {
+	isNew := item.Verdict.State == status.Failed && last.State != status.Failed && last.State != ""
+	return isNew && (isDue(last, now) || f.query.Kind != Pod)
+}
+
+// reread judges a subject from a fresh list. The item is empty if the subject is gone.
+func (f *follower) reread(ctx context.Context, subject object) (_ Item, answered bool) {
 	ctx, cancel := context.WithTimeout(ctx, f.options.Patience)
 	defer cancel()
 	alone := f.client.subjects(Query{Kind: f.query.Kind, Name: subject.GetName()})
@@ -93,10 +102,12 @@ func (f *follower) confirmFailure(ctx context.Context, subject object) (confirme
 	fresh := newView()
 	fresh.events = f.view.events
 	if err := fresh.loadSubjects(ctx, alone, f.options); err != nil {
-		return false, false
+		return Item{}, false
 	}
-	subject = fresh.objects[f.query.Kind][subject.GetUID()]
-	return subject != nil && fresh.judge(subject, time.Now()).Verdict.State == status.Failed, true
+	if subject = fresh.objects[f.query.Kind][subject.GetUID()]; subject == nil {
+		return Item{}, true
+	}
+	return fresh.judge(subject, time.Now()), true
 }
 
 func (f *follower) tell(ctx context.Context, what UpdateType, uid types.UID, item Item) {
@@ -110,7 +121,8 @@ func (f *follower) tell(ctx context.Context, what UpdateType, uid types.UID, ite
 }
 
 func saysTheSame(a, b status.Verdict) bool {
-	return a.State == b.State && a.Reason == b.Reason && a.Container == b.Container && a.Message == b.Message && a.Deadline.Equal(b.Deadline)
+	return a.State == b.State && a.Reason == b.Reason && a.Pod == b.Pod && a.Container == b.Container &&
+		a.Message == b.Message && a.Deadline.Equal(b.Deadline)
 }
 
 func (f *follower) send(ctx context.Context, update Update) {
@@ -137,10 +149,11 @@ func (f *follower) markDue() {
 	f.nextRecheck = time.Time{}
 	now := time.Now()
 	for uid, verdict := range f.told {
-		if isDue(verdict, now) {
+		if isDue(verdict, now) || f.postponed[uid] {
 			f.dirty[uid] = true
 		} else {
 			f.wakeAt(verdict.RecheckAt)
 		}
 	}
+	clear(f.postponed)
 }

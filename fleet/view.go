@@ -117,15 +117,14 @@ func (v *view) judge(subject object, now time.Time) Item {
 
 // judgeDeleted gives the last verdict of a subject that is gone.
 func (v *view) judgeDeleted(subject object, now time.Time) Item {
+	// A workload that goes at once never had a deletion timestamp, which is what its interpreter reads.
+	if _, isPod := subject.(*corev1.Pod); !isPod && subject.GetDeletionTimestamp() == nil {
+		subject = subject.DeepCopyObject().(object)
+		subject.SetDeletionTimestamp(&metav1.Time{Time: now})
+	}
 	item := v.judge(subject, now)
-	switch {
-	case item.Pod != nil:
+	if item.Pod != nil {
 		item.Verdict = status.Deleted(item.Pod, now)
-	case !ended(item.Verdict.State):
-		item.Verdict = status.Verdict{
-			Namespace: subject.GetNamespace(), Name: subject.GetName(), State: status.Aborted, Reason: "Deleted", Since: now,
-			Message: "deleted before it ended", Advice: "The cluster's audit log tells who deleted it.",
-		}
 	}
 	return item
 }

@@ -2,11 +2,14 @@
 package progress
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 	"time"
+
+	"github.com/go-logr/logr"
 
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/plaintext"
@@ -78,6 +81,9 @@ func (p *Printer) verdict(cluster string, kind fleet.Kind, v status.Verdict) {
 	}
 }
 
+// Quiet keeps client-go from logging the faults that the progress lines report.
+func Quiet(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
+
 // Name is an object as kubectl names it, such as job/train.
 func Name(kind fleet.Kind, name string) string { return strings.ToLower(string(kind)) + "/" + name }
 
@@ -87,8 +93,8 @@ func Describe(kind fleet.Kind, v status.Verdict) string {
 	if v.Reason != "" && v.Reason != string(v.State) {
 		line += ": " + v.Reason
 	}
-	if v.Container != "" {
-		line += " in container " + v.Container
+	if place := strings.Trim(v.Pod+"/"+v.Container, "/"); place != "" {
+		line += " in " + place
 	}
 	if v.Message != "" {
 		line += ": " + v.Message

@@ -87,7 +87,7 @@ func (o *options) run(cmd *cobra.Command, _ []string) error {
 		}
 		r.cluster.Namespace = own
 	}
-	return r.run(cmd.Context())
+	return r.run(progress.Quiet(cmd.Context()))
 }
 
 func (r *runner) load(stdin io.Reader) error {

@@ -78,7 +78,7 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 		out = cmd.ErrOrStderr()
 	}
 	w := newWaiter(clusters, goals, o.limits, progress.New(out, clusters))
-	outcome := w.wait(cmd.Context())
+	outcome := w.wait(progress.Quiet(cmd.Context()))
 	if asJSON {
 		if err := progress.WriteJSON(cmd.OutOrStdout(), w.records()...); err != nil {
 			return fmt.Errorf("writing the verdicts: %w", err)
