@@ -110,9 +110,6 @@ func WantsJSON(format string) (bool, error) {
 	return format == "json", nil
 }
 
-// Unreachable is the state that JSON gives a cluster out of reach.
-const Unreachable status.State = "Unreachable"
-
 // Record is one line of JSON output.
 type Record struct {
 	Cluster string     `json:"cluster,omitempty"`

@@ -100,7 +100,7 @@ func (r *runner) load(stdin io.Reader) error {
 		return fmt.Errorf("-f %s holds no object; run takes one Pod or Job", r.file)
 	}
 	if len(objects) > 1 {
-		return objects[1].Errorf(nil, "%s is a second object; run takes one Pod or Job", objects[1])
+		return objects[1].Errorf(nil, "this is a second object; run takes one Pod or Job")
 	}
 	object := objects[0]
 	if r.logs.prefixed, err = hasSeveralWriters(object); err != nil {

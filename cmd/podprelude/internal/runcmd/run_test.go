@@ -186,8 +186,8 @@ func TestBadInput(t *testing.T) {
 		{"", "", "-f FILE is needed; use -f - for standard input"},
 		{"-f - --submit-timeout 0", "", "--submit-timeout must be above 0"},
 		{"-f -", "# nothing\n", "-f - holds no object; run takes one Pod or Job"},
-		{"-f -", task + "---\n" + task, "line 11: Pod task is a second object; run takes one Pod or Job"},
-		{"-f -", "apiVersion: v1\nkind: Service\n", `line 1: only a v1 Pod or a batch/v1 Job can be submitted, and this is "v1 Service"`},
+		{"-f -", task + "---\n" + task, "line 11: Pod task: this is a second object; run takes one Pod or Job"},
+		{"-f -", "apiVersion: v1\nkind: Service\n", `line 1: Service: only a v1 Pod or a batch/v1 Job can be submitted, and this is "v1 Service"`},
 		{"-f -", strings.Replace(task, "Never", "[1]", 1), "line 7"},
 		{"-f - --name Big", task, `name "Big": a lowercase RFC 1123 subdomain`},
 	} {

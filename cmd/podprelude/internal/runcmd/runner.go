@@ -17,6 +17,7 @@ import (
 	"podprelude.io/podprelude/cmd/podprelude/internal/progress"
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/plaintext"
+	"podprelude.io/podprelude/internal/render"
 	"podprelude.io/podprelude/status"
 )
 
@@ -156,7 +157,7 @@ func hasLivePod(item fleet.Item) bool {
 }
 
 func unreachable(work fleet.Work, err error) status.Verdict {
-	return status.Verdict{Namespace: work.Namespace, Name: work.Name, State: progress.Unreachable, Message: err.Error(), Retryable: fleet.Retryable(err)}
+	return status.Verdict{Namespace: work.Namespace, Name: work.Name, State: render.Unreachable, Message: err.Error(), Retryable: fleet.Retryable(err)}
 }
 
 func (r *runner) writeJSON(verdict status.Verdict) error {

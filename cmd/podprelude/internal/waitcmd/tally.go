@@ -12,6 +12,7 @@ import (
 
 	"podprelude.io/podprelude/cmd/podprelude/internal/progress"
 	"podprelude.io/podprelude/fleet"
+	"podprelude.io/podprelude/internal/render"
 	"podprelude.io/podprelude/status"
 )
 
@@ -56,9 +57,9 @@ func (t *tally) count(u fleet.Update) bool {
 	return true
 }
 
-// isBeingReplaced is true of a pod that leaves in a rollout or a scale-down, which is no failure of the set.
+// isBeingReplaced is true of a pod that leaves in a rollout, a scale-down or an eviction, which is no failure of the set.
 func isBeingReplaced(u fleet.Update) bool {
-	leaving := u.Type == fleet.Deleted || u.Pod.DeletionTimestamp != nil
+	leaving := u.Type == fleet.Deleted || u.Pod.DeletionTimestamp != nil || u.Pod.Status.Phase == corev1.PodFailed
 	return leaving && metav1.GetControllerOfNoCopy(u.Pod) != nil && u.Pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
 }
 
@@ -98,7 +99,7 @@ func (t *tally) shortfall() string {
 func (t *tally) records() []progress.Record {
 	record := progress.Record{Cluster: t.cluster.Name, Kind: t.query.Kind}
 	if t.outage != nil && !t.failed() || !t.synced && len(t.verdicts) == 0 {
-		record.Verdict = status.Verdict{Namespace: t.cluster.Namespace, Name: t.query.Name, State: progress.Unreachable, Message: "the cluster hasn't answered", Retryable: true}
+		record.Verdict = status.Verdict{Namespace: t.cluster.Namespace, Name: t.query.Name, State: render.Unreachable, Message: "the cluster hasn't answered", Retryable: true}
 		if t.outage != nil {
 			record.Message, record.Retryable = t.outage.Error(), fleet.Retryable(t.outage)
 		}

@@ -102,7 +102,11 @@ func testSelector(r *rig) {
 	run := r.wait("-l", "app=web")
 	run.Stdout.Await("found no pods with labels app=web in namespace " + r.eu.Namespace + " yet")
 	slow := r.pod("slow", fakenode.Waiting("ContainerCreating", ""), web)
-	replaced := r.pod("replaced", fakenode.Waiting("ContainerCreating", ""), fakenode.From("apps/v1", "ReplicaSet", &metav1.ObjectMeta{Name: "old", UID: "1"}, template))
+	ofReplicaSet := fakenode.From("apps/v1", "ReplicaSet", &metav1.ObjectMeta{Name: "old", UID: "1"}, template)
+	replaced := r.pod("replaced", fakenode.Waiting("ContainerCreating", ""), ofReplicaSet)
+	evicted := fakenode.CreatePod(r, r.client, r.eu.Namespace, "evicted", ofReplicaSet)
+	evicted.Status.Phase, evicted.Status.Reason = corev1.PodFailed, "Evicted"
+	must(r.client.CoreV1().Pods(evicted.Namespace).UpdateStatus(r.Context(), evicted, metav1.UpdateOptions{}))
 	r.pod("fast", fakenode.Running, web)
 	run.Stdout.Await("pod/fast Ready")
 	fakenode.DeletePod(r, r.client, replaced)
