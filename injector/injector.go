@@ -121,7 +121,7 @@ func (i *Injector) editContainers(pod *corev1.Pod, s *settings.Settings, limitRa
 	if earlier.Audit != r.Audit {
 		earlier = report.Report{}
 	}
-	installer, reverted := precheck.Revert(pod, earlier.Changed)
+	installer, reverted := precheck.Revert(pod, s, earlier.Changed)
 	placement := i.meshes.First(pod, mesh.Options{Settings: s, LimitRanges: limitRanges, Earlier: earlier.Changed}, r)
 	if !reverted {
 		r.Changed = append(r.Changed, about(report.Precheck, earlier.Changed)...)

@@ -123,7 +123,10 @@ func (p *patch) containers(before *Pod, after *corev1.PodSpec) {
 }
 
 func (p *patch) container(path string, raw json.RawMessage, before, after *corev1.Container) {
-	if !slices.Equal(before.Command, after.Command) {
+	switch {
+	case len(after.Command) == 0 && len(before.Command) > 0:
+		p.remove(path + "/command")
+	case !slices.Equal(before.Command, after.Command):
 		add(p, path+"/command", after.Command)
 	}
 	field(p, path, "/restartPolicy", before.RestartPolicy, after.RestartPolicy)

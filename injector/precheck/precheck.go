@@ -77,12 +77,16 @@ func (v *conversion) command(c *corev1.Container) []string {
 	if len(c.Command) > 0 {
 		return c.Command
 	}
-	// The kubelet expands $(VAR) in a command but not in an image's ENTRYPOINT.
-	entrypoint := slices.Clone(v.Settings.PrecheckEntrypoints[c.Name])
-	for i, word := range entrypoint {
-		entrypoint[i] = strings.ReplaceAll(word, "$", "$$")
+	return entrypoint(v.Settings, c.Name)
+}
+
+// entrypoint gives an image's ENTRYPOINT as a command, in which the kubelet would otherwise expand $(VAR).
+func entrypoint(s *settings.Settings, container string) []string {
+	command := slices.Clone(s.PrecheckEntrypoints[container])
+	for i, word := range command {
+		command[i] = strings.ReplaceAll(word, "$", "$$")
 	}
-	return entrypoint
+	return command
 }
 
 // obstacle gives a reason that naming the check can't override, or "".
@@ -138,7 +142,7 @@ func (v *conversion) convert(c *corev1.Container) (obstacle string) {
 		}
 	}
 	v.pod.Spec = after
-	note := report.Note{Topic: report.Precheck, Container: c.Name, AddedRequests: added}
+	note := report.Note{Topic: report.Precheck, Container: c.Name, AddedCommand: len(c.Command) == 0, AddedRequests: added}
 	if len(added) > 0 {
 		note.Message = "; given a small request, without which an HPA stops scaling"
 	}

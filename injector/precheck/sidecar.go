@@ -63,7 +63,7 @@ func probe(name string, wait, period time.Duration, failures int32) *corev1.Prob
 // other injectors have added since. It gives the installer that it took out, if there was one.
 //
 // It changes nothing, and gives false, if another injector has wrapped a check's command.
-func Revert(pod *corev1.Pod, earlier []report.Note) (installer *corev1.Container, reverted bool) {
+func Revert(pod *corev1.Pod, s *settings.Settings, earlier []report.Note) (installer *corev1.Container, reverted bool) {
 	inits := pod.Spec.InitContainers
 	for i := range inits {
 		if hints.IsPrecheck(&inits[i]) && ownCommand(&inits[i]) == nil {
@@ -72,7 +72,7 @@ func Revert(pod *corev1.Pod, earlier []report.Note) (installer *corev1.Container
 	}
 	for i := range inits {
 		if hints.IsPrecheck(&inits[i]) {
-			ungate(&inits[i], earlier)
+			ungate(&inits[i], s, earlier)
 		}
 	}
 	if at := podspec.Index(inits, InstallerName); at >= 0 && podspec.Mounts(&inits[at], volumeName) {
@@ -91,7 +91,7 @@ func ownCommand(check *corev1.Container) []string {
 	return check.Command[end+1:]
 }
 
-func ungate(check *corev1.Container, earlier []report.Note) {
+func ungate(check *corev1.Container, s *settings.Settings, earlier []report.Note) {
 	check.Command = ownCommand(check)
 	check.RestartPolicy, check.StartupProbe, check.ReadinessProbe = nil, nil, nil
 	check.VolumeMounts = slices.DeleteFunc(check.VolumeMounts, func(m corev1.VolumeMount) bool {
@@ -100,6 +100,9 @@ func ungate(check *corev1.Container, earlier []report.Note) {
 	for _, note := range earlier {
 		if note.Container != check.Name {
 			continue
+		}
+		if note.AddedCommand && slices.Equal(check.Command, entrypoint(s, check.Name)) {
+			check.Command = nil
 		}
 		for _, name := range note.AddedRequests {
 			if footprint.Milli(check.Resources.Requests[name]) == footprint.Milli(smallRequests[name]) {

@@ -48,7 +48,8 @@ type Note struct {
 	// Container is empty when the note is about the whole pod.
 	Container string `json:"container,omitempty"`
 	Message   string `json:"message"`
-	// AddedRequests names the requests that are ours, so that a later pass can tell them from the user's.
+	// AddedCommand and AddedRequests let a later pass tell what is ours from what is the user's.
+	AddedCommand  bool                  `json:"addedCommand,omitempty"`
 	AddedRequests []corev1.ResourceName `json:"addedRequests,omitempty"`
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"podprelude.io/podprelude/certs"
 	"podprelude.io/podprelude/injector"
+	"podprelude.io/podprelude/status/controller"
 )
 
 // Options configure one replica.
@@ -28,6 +29,7 @@ type Options struct {
 	Certs   certs.Options
 
 	Controller       bool
+	Verdicts         controller.Options
 	LeaderElect      bool
 	LeaderElectionID string
 }
@@ -43,6 +45,7 @@ func (o *Options) BindFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.LeaderElect, "leader-elect", true, "Run the controller in only one replica at a time")
 	flags.StringVar(&o.LeaderElectionID, "leader-election-id", "podprelude", "Name of the controller's Lease")
 	o.Certs.BindFlags(flags)
+	o.Verdicts.BindFlags(flags)
 }
 
 func (o *Options) webhookHostPort() (host string, port int, err error) {

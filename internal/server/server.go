@@ -40,6 +40,10 @@ func Run(ctx context.Context, config *rest.Config, options Options, log logr.Log
 	if err != nil {
 		return err
 	}
+	// The controller would only log this, for ever.
+	if options.Verdicts.SlowAfter < 0 {
+		return fmt.Errorf("--slow-after %s: use a positive duration, such as 30s", options.Verdicts.SlowAfter)
+	}
 	config = rest.CopyConfig(config)
 	// The API server's priority and fairness does this job better than a limit here.
 	config.QPS = -1
@@ -73,7 +77,11 @@ func Run(ctx context.Context, config *rest.Config, options Options, log logr.Log
 	if err := addWebhook(ctx, mgr, options, certificate); err != nil {
 		return err
 	}
-	// CONTROLLER
+	if options.Controller {
+		if err := mgr.Add(controlUntil(ctx, config, options, log.WithName("controller"))); err != nil {
+			return err
+		}
+	}
 	log.Info("Starting", "version", version.String(), "namespace", options.Namespace)
 	serveCtx, stop := outlast(ctx, options.ShutdownDelay)
 	defer stop()

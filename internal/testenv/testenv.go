@@ -48,7 +48,7 @@ func Start(t testing.TB, configure ...func(*envtest.Environment)) *Cluster {
 			t.Errorf("stopping the API server: %v", err)
 		}
 	})
-	config.QPS = -1
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
 		t.Fatal(err)

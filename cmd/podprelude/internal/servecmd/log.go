@@ -22,7 +22,7 @@ func (o *logOptions) bindFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.format, "log-format", "json", "One of json or console")
 }
 
-// install makes the logger, and sends controller-runtime's and client-go's logs to it.
+// install makes the logger, and sends controller-runtime's, client-go's and net/http's logs to it.
 func (o *logOptions) install(w io.Writer) (logr.Logger, error) {
 	level, known := map[string]zapcore.Level{"debug": zap.DebugLevel, "info": zap.InfoLevel, "error": zap.ErrorLevel}[o.level]
 	if !known {
@@ -35,7 +35,9 @@ func (o *logOptions) install(w io.Writer) (logr.Logger, error) {
 	if !known {
 		return logr.Logger{}, fmt.Errorf("--log-format %q: use json or console", o.format)
 	}
-	log := zapr.NewLogger(zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), level)))
+	sink := zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), level))
+	zap.RedirectStdLog(sink.Named("http"))
+	log := zapr.NewLogger(sink)
 	ctrllog.SetLogger(log)
 	klog.SetLogger(log.WithName("client-go"))
 	return log, nil
