@@ -100,7 +100,7 @@ networkPolicy:
   metricsFrom: []
 
 log:
-  # `debug`, `info`, `warn` or `error`.
+  # `debug`, `info` or `error`. `debug` logs every admission.
   level: info
   # `json` or `console`.
   format: json

@@ -117,7 +117,7 @@ func TestPushedImages(t *testing.T) {
 		}
 	}
 
-	rendered := helm(t, "template", filepath.Join(repository, chartDir), "-f", values)
+	rendered := helm(t, "template", "--kube-version=1.34.0", filepath.Join(repository, chartDir), "-f", values)
 	for _, reference := range references {
 		if !strings.Contains(rendered, reference) {
 			t.Errorf("with the written values, the chart doesn't use %s", reference)
@@ -168,7 +168,7 @@ func TestDist(t *testing.T) {
 		t.Errorf("podprelude.exe is %q", got)
 	}
 
-	rendered := helm(t, "template", filepath.Join(dir, "podprelude-1.2.3-rc.1.tgz"))
+	rendered := helm(t, "template", "--kube-version=1.34.0", filepath.Join(dir, "podprelude-1.2.3-rc.1.tgz"))
 	for _, want := range []string{`"podprelude:v1.2.3-rc.1"`, "podprelude-gate:v1.2.3-rc.1", `"podprelude-1.2.3-rc.1"`} {
 		if !strings.Contains(rendered, want) {
 			t.Errorf("the packaged chart doesn't render %s", want)

@@ -3,6 +3,9 @@
 {{- if kindIs "slice" .value -}}
   {{- join "," .value | default "none" -}}
 {{- else if not (kindIs "map" .value) -}}
+  {{- if and (eq .name "precheck-entrypoints") (hasKey (fromJson .value) "Error") -}}
+    {{- fail "defaults.precheck-entrypoints is neither a map nor JSON" -}}
+  {{- end -}}
   {{- .value -}}
 {{- else if eq .name "grace" -}}
   {{- $entries := list -}}

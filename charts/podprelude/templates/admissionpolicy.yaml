@@ -31,10 +31,21 @@ spec:
       reason: Forbidden
       expression: |-
         {{- include "podprelude.onlyChanges" (list "metadata" "managedFields" "generation" "resourceVersion") | nindent 8 }}
-    - message: podprelude may change only activeDeadlineSeconds, and a Job's parallelism and suspend
+    - message: podprelude may change a spec only to stop the Pod or Job
       reason: Forbidden
       expression: |-
-        {{- include "podprelude.onlyChanges" (list "spec" "activeDeadlineSeconds" "parallelism" "suspend") | nindent 8 }}
+        {{- include "podprelude.onlyChanges" (list "spec" "activeDeadlineSeconds" "parallelism" "suspend") | nindent 8 }} &&
+        dyn(object.spec).?activeDeadlineSeconds in [dyn(oldObject.spec).?activeDeadlineSeconds, optional.of(dyn(1))] &&
+        dyn(object.spec).?parallelism in [dyn(oldObject.spec).?parallelism, optional.of(dyn(0))] &&
+        dyn(object.spec).?suspend in [dyn(oldObject.spec).?suspend, optional.of(dyn(false))]
+    - message: podprelude may change a status only to set its own conditions, or to fail an unscheduled pod
+      reason: Forbidden
+      expression: |-
+        {{- include "podprelude.onlyChanges" (list "status" "conditions" "phase" "reason" "message") | nindent 8 }} &&
+        (dyn(object.status).?phase == dyn(oldObject.status).?phase ||
+          dyn(object.status).phase == "Failed" && !has(dyn(object.spec).nodeName)) &&
+        [[object, oldObject].map(side, dyn(side.status).?conditions.orValue([]))].all(sides, sides.all(side,
+          side.all(condition, condition.type.startsWith("podprelude.io/") || sides.all(other, condition in other))))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -21,8 +21,7 @@ rules:
   {{- if .Values.controller.enabled }}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [events], verbs: [list, watch, create, patch]}
-  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [""], resources: [events], verbs: [list, watch, create]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
   {{- if .Values.controller.allowStop }}
   - {apiGroups: [""], resources: [pods], verbs: [patch]}

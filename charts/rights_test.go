@@ -1,0 +1,104 @@
+package charts_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"podprelude.io/podprelude/injector/settings"
+	"podprelude.io/podprelude/internal/charttest"
+	"podprelude.io/podprelude/internal/podtest"
+	"podprelude.io/podprelude/internal/record"
+	"podprelude.io/podprelude/internal/stop"
+	"podprelude.io/podprelude/internal/testenv"
+	"podprelude.io/podprelude/status"
+)
+
+// createWork makes a pod that is unscheduled, one that is on a node, and a suspended Job.
+func (in installed) createWork(t *testing.T, namespace string) (unscheduled, scheduled *corev1.Pod, job *batchv1.Job) {
+	pods := in.Client.CoreV1().Pods(namespace)
+	pod := podtest.Pod("unscheduled", podtest.Label(settings.InjectKey, "disabled"), podtest.RestartPolicy(corev1.RestartPolicyNever))
+	unscheduled = must(pods.Create(t.Context(), pod, metav1.CreateOptions{}))
+	job = must(in.Client.BatchV1().Jobs(namespace).Create(t.Context(), &batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{Name: "job"},
+		Spec:       batchv1.JobSpec{Suspend: new(true), Template: corev1.PodTemplateSpec{Spec: pod.Spec}},
+	}, metav1.CreateOptions{}))
+	pod.Name, pod.Spec.NodeName = "scheduled", "node"
+	scheduled = must(pods.Create(t.Context(), pod, metav1.CreateOptions{}))
+	scheduled.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
+	scheduled.Status.PodIP = "192.0.2.1"
+	return unscheduled, must(pods.UpdateStatus(t.Context(), scheduled, metav1.UpdateOptions{})), job
+}
+
+func (in installed) confinesRights(t *testing.T) {
+	config := must(clientcmd.BuildConfigFromFlags("", charttest.Kubeconfig(t, in.Cluster)))
+	config.QPS = -1
+	account := kubernetes.NewForConfigOrDie(config)
+	namespace, outside := in.Namespace(t, optedIn, nil), in.Namespace(t, nil, nil)
+	unscheduled, scheduled, job := in.createWork(t, namespace)
+	in.createWork(t, outside)
+
+	if _, err := account.CoreV1().Secrets(charttest.Namespace).Get(t.Context(), "mine", metav1.GetOptions{}); !apierrors.IsForbidden(err) {
+		t.Errorf("reading a Secret that isn't the certificate's: got %v", err)
+	}
+	if version.MustParseGeneric(must(in.Client.ServerVersion()).GitVersion).AtLeast(version.MajorMinor(1, 30)) {
+		refusesOtherFields(t, account, namespace, outside)
+	}
+
+	verdict := status.Verdict{State: status.Aborted, Reason: status.ReasonAborted}
+	stalled := record.With(scheduled, record.Condition(status.StalledCondition, "image", verdict, scheduled.CreationTimestamp.Time))
+	stalled = must(record.Status(t.Context(), account, scheduled, stalled))
+	scheduled = must(record.Status(t.Context(), account, stalled, record.Without(stalled, status.StalledCondition)))
+	if err := errors.Join(stop.Pod(t.Context(), account, unscheduled, verdict), stop.Pod(t.Context(), account, scheduled, verdict), stop.Job(t.Context(), account, job)); err != nil {
+		t.Errorf("the controller's own writes were refused: %v", err)
+	}
+}
+
+func refusesOtherFields(t *testing.T, account kubernetes.Interface, namespace, outside string) {
+	const (
+		spec        = "podprelude may change a spec only to stop the Pod or Job"
+		metadata    = "podprelude may not change metadata"
+		otherStatus = "podprelude may change a status only to set its own conditions, or to fail an unscheduled pod"
+	)
+	for _, test := range []struct{ namespace, object, patch, want string }{
+		{outside, "pod", `{"spec":{"activeDeadlineSeconds":1}}`, "podprelude may write only in namespaces labelled podprelude.io/inject=enabled"},
+		{namespace, "pod", `{"spec":{"containers":[{"name":"app","image":"example.test/other:1"}]}}`, spec},
+		{namespace, "pod", `{"spec":{"activeDeadlineSeconds":60}}`, spec},
+		{namespace, "pod", `{"metadata":{"labels":null}}`, metadata},
+		{namespace, "pod", `{"metadata":{"finalizers":["example.test/hold"]}}`, metadata},
+		{namespace, "pod/status", `{"metadata":{"labels":{"app":"other"}}}`, metadata},
+		{namespace, "pod/status", `{"status":{"phase":"Failed"}}`, otherStatus},
+		{namespace, "pod/status", `{"status":{"podIP":"192.0.2.2"}}`, otherStatus},
+		{namespace, "pod/status", `{"status":{"conditions":[{"type":"Ready","status":"True"}]}}`, otherStatus},
+		{namespace, "pod/status", `{"status":{"conditions":null}}`, otherStatus},
+		{namespace, "job", `{"spec":{"parallelism":9}}`, spec},
+		{namespace, "job", `{"spec":{"ttlSecondsAfterFinished":0}}`, spec},
+	} {
+		// The API server takes a moment to load a new policy.
+		testenv.Eventually(t, "a refusal of "+test.object+" "+test.patch, func() error {
+			var err error
+			patch, dry := []byte(test.patch), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+			if test.object == "job" {
+				_, err = account.BatchV1().Jobs(test.namespace).Patch(t.Context(), "job", types.StrategicMergePatchType, patch, dry)
+			} else {
+				subresources := strings.Split(test.object, "/")[1:]
+				_, err = account.CoreV1().Pods(test.namespace).Patch(t.Context(), "scheduled", types.StrategicMergePatchType, patch, dry, subresources...)
+			}
+			if err == nil {
+				return errors.New("it was allowed")
+			} else if !strings.HasSuffix(err.Error(), test.want) {
+				t.Errorf("%s %s: got %v, want %s", test.object, test.patch, err, test.want)
+			}
+			return nil
+		})
+	}
+}
