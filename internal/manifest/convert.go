@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"strings"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -161,6 +163,10 @@ func (c *converter) keyName(key *yaml.Node, at place) (string, error) {
 	}
 	if key.Kind != yaml.ScalarNode || isNull(key) {
 		return "", errorAt(key.Line, "a key must be a string, not %s", describe(key))
+	}
+	// Indented so, a key would pass for an unknown field of some outer mapping.
+	if key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace) {
+		return "", errorAt(key.Line, "the line is indented with a no-break space; replace it with a plain one")
 	}
 	name, err := scalarOf(key)
 	return name.text, err

@@ -32,6 +32,11 @@ func Decode[T any](o Object, path ...string) (*T, error) {
 	} else if err != nil {
 		return nil, o.Errorf(check.path, "%s %w", fieldName(check.path), err)
 	}
+	if check.respelled {
+		if text, err = toJSON(root); err != nil {
+			return nil, o.Errorf(path, "%w", err)
+		}
+	}
 	decoded := new(T)
 	if err := json.Unmarshal(text, decoded); err != nil {
 		return nil, o.Errorf(path, "%w", err)

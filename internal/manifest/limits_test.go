@@ -2,9 +2,11 @@ package manifest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -39,6 +41,7 @@ func TestLimits(t *testing.T) {
 		{"deep JSON", jsonHeader + nested(MaxDepth) + "}", errDepth},
 		{"very deep JSON", jsonHeader + nested(50_000) + "}", errDepth},
 		{"wide YAML", header + "a: [" + strings.Repeat("1,", MaxValues) + "]", errValues},
+		{"wide YAML with no spaces", header + "a: [" + strings.Repeat(`"a":1,`, MaxValues/2) + "]", errValues},
 		{"wide JSON", jsonHeader + "[" + strings.Repeat("1,", MaxValues) + "1]}", errValues},
 		{"long object", header + "a: " + strings.Repeat("x", MaxObjectBytes), errObjectSize},
 		{"long list", "apiVersion: v1\nkind: PodList\nitems:\n" + strings.Repeat("- {}\n", MaxObjects+1), errObjects},
@@ -133,5 +136,15 @@ func BenchmarkReadDump(b *testing.B) {
 		if _, err := Read("f.yaml", strings.NewReader(text)); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestInterruptWhileStdinIsSilent(t *testing.T) {
+	stdin, writer := io.Pipe()
+	defer writer.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := LoadAll(ctx, []string{"-"}, stdin); fmt.Sprint(err) != "interrupted while reading the input" {
+		t.Errorf("got %v", err)
 	}
 }

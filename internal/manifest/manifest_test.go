@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
@@ -96,9 +97,19 @@ func TestValuesMeanWhatTheyMeanToKubectl(t *testing.T) {
 
 func TestLongNumbersStayExact(t *testing.T) {
 	const want = `{"apiVersion":"v1","kind":"Pod","a":9007199254740993,"b":123456789012345678901234567890}`
-	for _, text := range []string{want, header + "a: 9007199254740993\nb: 123456789012345678901234567890\n"} {
+	for _, text := range []string{want, header + "a: 9007199254740993.0\nb: 123456789012345678901234567890\n"} {
 		if got := string(read(t, text)[0].JSON); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestTimesAsLibrariesWriteThem(t *testing.T) {
+	want := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	for _, text := range []string{"2026-01-01T12:00:00Z", "2026-01-01 12:00:00+00:00", "2026-01-01T13:00:00+0100", "2026-01-01 13:00:00.000 +01:00"} {
+		o := read(t, "apiVersion: v1\nkind: Event\nfirstTimestamp: "+text+"\neventTime: "+text)[0].Objects[0]
+		if event, err := Decode[corev1.Event](o); err != nil || !event.FirstTimestamp.Time.Equal(want) || !event.EventTime.Time.Equal(want) {
+			t.Errorf("%s: got %v, %v", text, event, err)
 		}
 	}
 }
@@ -148,6 +159,11 @@ func TestBrokenFiles(t *testing.T) {
 	for _, test := range []struct{ name, text, want string }{
 		{"indentation", podYAML + "---\n# c\n---\n" + container + "   image: x\n", "document 2, line 18: invalid YAML: did not find expected key"},
 		{"tab", header + "spec:\n\ta: 1\n", "document 1, line 4: invalid YAML: found character that cannot start any token; indent with spaces, not tabs"},
+		{"no-break space", "kind:\u00a0Pod\napiVersion: v1\n", "document 1, line 2: invalid YAML: mapping values are not allowed in this context; replace the no-break space with a plain one"},
+		{"no-break indent", header + "metadata:\n\u00a0\u00a0name: a\n", "document 1, line 4: the line is indented with a no-break space; replace it with a plain one"},
+		{"Markdown", "```yaml\n" + header + "```\n", "document 1, line 1: invalid YAML: found character that cannot start any token; remove the Markdown fence"},
+		{"C comment", "// note\n{\n\"a\": 1}", "document 1, line 3: invalid YAML: mapping values are not allowed in this context; a comment starts with #"},
+		{"stray character in the kind", "apiVersion: v1\nkind: Pod.\n", `document 1, line 2: "Pod." isn't a valid kind`},
 		{"open quote", header + "a: \"b\nc: d\n", "document 1, line 3: invalid YAML: found unexpected end of stream"},
 		{"unknown anchor", header + "a: 1\nb: *c\nd: 1\n", "document 1, line 4: invalid YAML: unknown anchor 'c' referenced"},
 		{"template", header + "a: {{ .Values.a }}\n", "document 1, line 3: a key must be a string, not a mapping; if this is a template, render it first"},
@@ -171,7 +187,7 @@ func TestBrokenFiles(t *testing.T) {
 		{"inline struct", container + "    livenessProbe:\n      tcpSocket: {port: 1.5}\n", "document 1, line 8: Pod: spec.containers[1].livenessProbe.tcpSocket.port must be a whole number that fits in 32 bits"},
 		{"through a merge", header + "x: &x\n  hostPID: 1\nspec:\n  <<: *x\n", "document 1, line 4: Pod: spec.hostPID must be true or false, not a number"},
 		{"in JSON", "{\"apiVersion\": \"v1\", \"kind\": \"PodList\", \"items\": [{},\n{\n\"spec\": []}]}", "document 1, line 3: Pod: spec must be a mapping, not a list"},
-		{"time", header + "status:\n  startTime: noon\n", `document 1, line 4: Pod: status.startTime must be a time such as 2026-01-02T15:04:05Z, not "noon"`},
+		{"time", header + "status:\n  startTime: noon\n", `document 1, line 4: Pod: status.startTime must be a time with its zone, such as 2026-01-02T15:04:05Z, not "noon"`},
 		{"quantity", container + "    resources: {limits: {memory: 1GB}}\n", `document 1, line 7: Pod: spec.containers[1].resources.limits.memory must be a quantity such as 100m or 64Mi, not "1GB"`},
 		{"huge quantity", header + "spec:\n  overhead: {cpu: 1e999999999}\n", "document 1, line 4: Pod: spec.overhead.cpu is out of range for a quantity"},
 		{"tiny quantity", `{"apiVersion":"v1","kind":"Pod","spec":{"volumes":[{"emptyDir":{"sizeLimit":"1e-999999999"}}]}}`, "document 1, line 1: Pod: spec.volumes[0].emptyDir.sizeLimit is out of range for a quantity"},

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,8 +30,11 @@ func (c *converter) document(source piece, position Position) (Document, error) 
 		*c = before
 	}
 	root, err := source.parse()
-	if err != nil || root == nil || isNull(root) {
+	if err != nil {
 		return Document{}, err
+	}
+	if root == nil || isNull(root) {
+		return Document{}, c.countObject(source.line)
 	}
 	return c.convert(source, tree{root: root})
 }
@@ -70,8 +74,8 @@ func (c *converter) object(node *yaml.Node, at place, o Object) error {
 	}
 	o.Position = c.position
 	o.Position.Line = node.Line
-	if c.objectCount++; c.objectCount > MaxObjects {
-		return &lineError{errObjects, node.Line}
+	if err := c.countObject(node.Line); err != nil {
+		return err
 	}
 	node, at, err := c.enter(node, at)
 	switch {
@@ -97,6 +101,13 @@ func (c *converter) object(node *yaml.Node, at place, o Object) error {
 		return err
 	}
 	c.objects, c.spans = append(c.objects, o), append(c.spans, span{start, len(c.out)})
+	return nil
+}
+
+func (c *converter) countObject(line int) error {
+	if c.objectCount++; c.objectCount > MaxObjects {
+		return &lineError{errObjects, line}
+	}
 	return nil
 }
 
@@ -130,14 +141,23 @@ func (o Object) child(step string) Object {
 	return Object{APIVersion: o.APIVersion, Kind: o.Kind, Pointer: o.Pointer + "/" + step, source: o.source, path: append(slices.Clip(o.path), step)}
 }
 
+// A type with a stray character would otherwise pass for somebody's custom resource.
+var (
+	kindForm       = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+	apiVersionForm = regexp.MustCompile(`^([a-z0-9.-]+/)?[a-z0-9-]+$`)
+)
+
 // identify fills in the type and the name.
 func (c *converter) identify(o *Object, fields []field) error {
 	for _, required := range []struct {
 		name   string
 		target *string
-	}{{"kind", &o.Kind}, {"apiVersion", &o.APIVersion}} {
-		if text := textOf(fields, required.name); text != "" {
-			*required.target = text
+		form   *regexp.Regexp
+	}{{"kind", &o.Kind, kindForm}, {"apiVersion", &o.APIVersion, apiVersionForm}} {
+		if f, found := find(fields, required.name); found && textOf(fields, f.name) != "" {
+			if *required.target = textOf(fields, f.name); !required.form.MatchString(*required.target) {
+				return errorAt(f.line, "%s isn't a valid %s", quote(*required.target), f.name)
+			}
 		}
 		if *required.target == "" {
 			return errorAt(o.Position.Line, "the object has no %s", required.name)

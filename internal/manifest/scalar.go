@@ -34,7 +34,7 @@ const (
 
 var (
 	decimal      = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
-	wholeDecimal = regexp.MustCompile(`^-?[1-9][0-9]*$`)
+	wholeDecimal = regexp.MustCompile(`^-?[1-9][0-9]*(\.0*)?$`)
 	taggedKinds  = map[string]scalarKind{"!!int": aNumber, "!!float": aNumber, "!!bool": aBoolean, "!!null": aNull}
 )
 
@@ -95,7 +95,7 @@ func plainScalar(text string) scalar {
 }
 
 func plainNumber(text string) (string, bool) {
-	if !strings.Contains("+-.0123456789", text[:1]) {
+	if !strings.ContainsAny(text[:1], "+-.0123456789") {
 		return "", false
 	}
 	if text[0] != '.' {
@@ -117,7 +117,8 @@ func plainNumber(text string) (string, bool) {
 	case n == 0:
 		return "0", true
 	case wholeDecimal.MatchString(text):
-		return text, true
+		digits, _, _ := strings.Cut(text, ".")
+		return digits, true
 	}
 	encoded, err := json.Marshal(n)
 	return string(encoded), err == nil

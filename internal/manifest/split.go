@@ -84,7 +84,7 @@ func sections(text []byte) iter.Seq[piece] {
 		start, startLine, offset, number := 0, 1, 0, 1
 		for line := range bytes.Lines(text) {
 			if startsWithWord(line, "---") || startsWithWord(line, "...") {
-				if !yield(piece{text: text[start:offset], line: startLine}) {
+				if !yield(piece{text: text[start:offset], line: startLine, syntax: yamlDocument}) {
 					return
 				}
 				start, startLine = offset+markerLength, number
@@ -92,7 +92,7 @@ func sections(text []byte) iter.Seq[piece] {
 			offset += len(line)
 			number++
 		}
-		yield(piece{text: text[start:], line: startLine})
+		yield(piece{text: text[start:], line: startLine, syntax: yamlDocument})
 	}
 }
 

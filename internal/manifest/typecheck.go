@@ -28,13 +28,15 @@ type typeCheck struct {
 	// path is left at the faulty value after an error.
 	path    []string
 	entries int
+	// respelled means that a value was rewritten into the form that its type decodes.
+	respelled bool
 }
 
 // leafChecks are for the API types that decode themselves.
 var leafChecks = map[reflect.Type]func(*yaml.Node) error{
 	reflect.TypeFor[resource.Quantity]():  checkQuantity,
-	reflect.TypeFor[metav1.Time]():        checkTime(time.RFC3339, "2026-01-02T15:04:05Z"),
-	reflect.TypeFor[metav1.MicroTime]():   checkTime(metav1.RFC3339Micro, "2026-01-02T15:04:05.000000Z"),
+	reflect.TypeFor[metav1.Time]():        checkTime(time.RFC3339Nano),
+	reflect.TypeFor[metav1.MicroTime]():   checkTime(metav1.RFC3339Micro),
 	reflect.TypeFor[intstr.IntOrString](): checkIntOrString,
 	reflect.TypeFor[metav1.FieldsV1]():    func(*yaml.Node) error { return nil },
 	reflect.TypeFor[[]byte]():             func(node *yaml.Node) error { return checkKind(node, aString) },
@@ -45,7 +47,10 @@ func (c *typeCheck) value(node *yaml.Node, t reflect.Type) error {
 		return nil
 	}
 	if check, found := leafChecks[t]; found {
-		return check(node)
+		given := node.Value
+		err := check(node)
+		c.respelled = c.respelled || node.Value != given
+		return err
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -159,11 +164,28 @@ func checkIntOrString(node *yaml.Node) error {
 	return checkInt(node, 32)
 }
 
-func checkTime(layout, example string) func(*yaml.Node) error {
-	return func(node *yaml.Node) error {
-		if _, err := time.Parse(layout, node.Value); err != nil {
-			return fmt.Errorf("must be a time such as %s, not %s", example, show(node))
+// ParseTime reads RFC 3339, and the spellings of it that YAML libraries and people write.
+// It needs the zone, because a guess would move every deadline by hours.
+func ParseTime(text string) (time.Time, bool) {
+	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05 Z0700", "2006-01-02T15:04:05 Z07:00", "2006-01-02T15:04Z07:00"} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, true
 		}
+	}
+	return time.Time{}, false
+}
+
+func checkTime(layout string) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		if _, err := time.Parse(layout, node.Value); err == nil {
+			return nil
+		}
+		at, ok := ParseTime(node.Value)
+		if !ok {
+			return fmt.Errorf("must be a time with its zone, such as 2026-01-02T15:04:05Z, not %s", show(node))
+		}
+		node.Value = at.Format(layout)
 		return nil
 	}
 }

@@ -15,8 +15,12 @@ func Compact(text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return toJSON(root)
+}
+
+func toJSON(root *yaml.Node) ([]byte, error) {
 	var c converter
-	err = c.value(root, place{})
+	err := c.value(root, place{})
 	return c.out, err
 }
 

@@ -67,12 +67,17 @@ func mostValues(text []byte) int {
 		case ',', '[', '{':
 			count++
 		case ':', '-', '?':
-			if i+1 == len(text) || isSpace(text[i+1]) || text[i+1] > '~' {
+			// Between letters or digits, as in a URL or a name, these are only text.
+			if i == 0 || i+1 == len(text) || !isAlphanumeric(text[i-1]) || isSpace(text[i+1]) || text[i+1] > '~' {
 				count++
 			}
 		}
 	}
 	return count
+}
+
+func isAlphanumeric(c byte) bool {
+	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
 
 func shiftLines(node *yaml.Node, by int) {
@@ -106,6 +111,7 @@ func (p piece) yamlError(err error) error {
 }
 
 // firstLineWith finds the line that brings a problem on. The parser often gives none, or the start of the enclosing block.
+// The text includes the lines just before, where the cause may be.
 func (p piece) firstLineWith(problem string, reported int) (int, []byte) {
 	lines := slices.Collect(bytes.Lines(p.text))
 	skipped := min(max(reported-2, 0), len(lines)-1)
@@ -113,16 +119,29 @@ func (p piece) firstLineWith(problem string, reported int) (int, []byte) {
 		_, err := piece{text: bytes.Join(lines[:skipped+i+1], nil)}.decodeYAML()
 		return err != nil && strings.HasSuffix(err.Error(), problem)
 	})
-	return index + 1, lines[index]
+	return index + 1, bytes.Join(lines[max(index-2, 0):index+1], nil)
 }
 
-func hintFor(line []byte) string {
-	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
-	switch {
-	case bytes.ContainsRune(indent, '\t'):
-		return "; indent with spaces, not tabs"
-	case bytes.Contains(line, []byte("{{")):
-		return "; if this is a template, render it first"
+// hints name the usual causes behind the parser's messages.
+var hints = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`(?m)(^ *-?|:)` + noBreakSpace), "replace the no-break space with a plain one"},
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`(?m)^\s*/[/*]`), "a comment starts with #"},
+	{regexp.MustCompile(`\{\{`), "if this is a template, render it first"},
+}
+
+// noBreakSpace comes with text that was copied from a web page.
+const noBreakSpace = "\u00a0"
+
+func hintFor(text []byte) string {
+	for _, hint := range hints {
+		if hint.pattern.Match(text) {
+			return "; " + hint.advice
+		}
 	}
 	return ""
 }

@@ -12,37 +12,12 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"podprelude.io/podprelude/injector"
 	"podprelude.io/podprelude/injector/report"
 	"podprelude.io/podprelude/injector/settings"
 	"podprelude.io/podprelude/internal/manifest"
 )
-
-var specTemplate = []string{"spec", "template"}
-
-// templatePaths says where each kind keeps its pod.
-var templatePaths = map[schema.GroupKind][]string{
-	{Kind: "Pod"}:                                          nil,
-	{Kind: "PodTemplate"}:                                  {"template"},
-	{Kind: "ReplicationController"}:                        specTemplate,
-	{Group: "apps", Kind: "Deployment"}:                    specTemplate,
-	{Group: "apps", Kind: "StatefulSet"}:                   specTemplate,
-	{Group: "apps", Kind: "DaemonSet"}:                     specTemplate,
-	{Group: "apps", Kind: "ReplicaSet"}:                    specTemplate,
-	{Group: "extensions", Kind: "Deployment"}:              specTemplate,
-	{Group: "extensions", Kind: "DaemonSet"}:               specTemplate,
-	{Group: "extensions", Kind: "ReplicaSet"}:              specTemplate,
-	{Group: "batch", Kind: "Job"}:                          specTemplate,
-	{Group: "batch", Kind: "CronJob"}:                      {"spec", "jobTemplate", "spec", "template"},
-	{Group: "apps.openshift.io", Kind: "DeploymentConfig"}: specTemplate,
-	{Kind: "DeploymentConfig"}:                             specTemplate,
-}
-
-func groupKind(o manifest.Object) schema.GroupKind {
-	return schema.GroupKind{Group: o.Group(), Kind: o.Kind}
-}
 
 // Injected is one document after mutation.
 type Injected struct {
@@ -66,7 +41,11 @@ type Mutation struct {
 
 // Inject mutates every pod and pod template. Objects that name no namespace are taken to be in defaultNamespace.
 func Inject(inj *injector.Injector, documents []manifest.Document, defaultNamespace string) ([]Injected, error) {
-	namespaces, err := readNamespaces(manifest.Objects(documents), defaultNamespace)
+	objects := manifest.Objects(documents)
+	if err := checkTypes(objects); err != nil {
+		return nil, err
+	}
+	namespaces, err := readNamespaces(objects, defaultNamespace)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"podprelude.io/podprelude/injector"
 	"podprelude.io/podprelude/internal/manifest"
@@ -21,7 +20,7 @@ func readNamespaces(objects []manifest.Object, defaultName string) (namespaces, 
 	all := namespaces{byName: map[string]injector.Namespace{}, defaultName: defaultName}
 	for _, o := range objects {
 		switch groupKind(o) {
-		case schema.GroupKind{Kind: "Namespace"}:
+		case namespaceKind:
 			decoded, err := manifest.Decode[corev1.Namespace](o)
 			if err != nil {
 				return all, err
@@ -29,7 +28,7 @@ func readNamespaces(objects []manifest.Object, defaultName string) (namespaces, 
 			namespace := all.byName[o.Name]
 			namespace.Annotations = decoded.Annotations
 			all.byName[o.Name] = namespace
-		case schema.GroupKind{Kind: "LimitRange"}:
+		case limitRangeKind:
 			decoded, err := manifest.Decode[corev1.LimitRange](o)
 			if err != nil {
 				return all, err

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"podprelude.io/podprelude/internal/manifest"
@@ -23,12 +22,12 @@ type Pod struct {
 func Pods(objects []manifest.Object, defaultNamespace string) iter.Seq2[Pod, error] {
 	return func(yield func(Pod, error) bool) {
 		events, err := podEvents(objects, defaultNamespace)
-		if err != nil {
+		if err := cmp.Or(checkTypes(objects), err); err != nil {
 			yield(Pod{}, err)
 			return
 		}
 		for _, o := range objects {
-			if groupKind(o) != (schema.GroupKind{Kind: "Pod"}) {
+			if groupKind(o) != podKind {
 				continue
 			}
 			pod, err := manifest.Decode[corev1.Pod](o)
@@ -65,9 +64,9 @@ func podEvents(objects []manifest.Object, defaultNamespace string) (map[types.Na
 // decodeEvent gives nil for any other kind.
 func decodeEvent(o manifest.Object) (*corev1.Event, error) {
 	switch groupKind(o) {
-	case schema.GroupKind{Kind: "Event"}:
+	case coreEventKind:
 		return manifest.Decode[corev1.Event](o)
-	case schema.GroupKind{Group: eventsv1.GroupName, Kind: "Event"}:
+	case eventKind:
 		event, err := manifest.Decode[eventsv1.Event](o)
 		if err != nil {
 			return nil, err

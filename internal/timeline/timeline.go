@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podprelude.io/podprelude/injector/hints"
-	"podprelude.io/podprelude/status"
 )
 
 // Stage is a kind of step on the way to ready.
@@ -113,10 +112,19 @@ func (b *builder) markEstimated(estimated bool) {
 
 // trueSince is zero for a condition that doesn't hold.
 func (b *builder) trueSince(kind corev1.PodConditionType) (since time.Time, holds bool) {
-	if c := status.Condition(b.pod, kind); c != nil && c.Status == corev1.ConditionTrue {
+	if c := b.condition(kind); c.Status == corev1.ConditionTrue {
 		return c.LastTransitionTime.Time, true
 	}
 	return time.Time{}, false
+}
+
+func (b *builder) condition(kind corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range b.pod.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
 }
 
 func (b *builder) schedule() bool {
@@ -197,10 +205,10 @@ func (b *builder) startApps() bool {
 func (b *builder) becomeReady() {
 	from := b.cursor
 	at, ready := b.trueSince(corev1.PodReady)
-	switch c := status.Condition(b.pod, corev1.PodReady); {
+	switch {
 	case b.ended() || b.appHasFinished():
 		return
-	case !ready && c != nil && c.LastTransitionTime.After(from):
+	case !ready && b.condition(corev1.PodReady).LastTransitionTime.After(from):
 		b.Notes = append(b.Notes, "The pod has been ready, and isn't now. Kubernetes doesn't keep the time when it first was.")
 		return
 	}

@@ -34,8 +34,9 @@ func writeYAML(out *bytes.Buffer, results []offline.Injected, _ render.Style) er
 
 func writeJSON(out *bytes.Buffer, results []offline.Injected, _ render.Style) error {
 	for _, result := range results {
-		out.Write(result.JSON)
-		out.WriteByte('\n')
+		if _, err := fmt.Fprintf(out, "%s\n", result.JSON); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -215,6 +215,7 @@ func TestRefusals(t *testing.T) {
 		{"-f - -f -", good, "standard input can be read only once; give -f - once"},
 		{"-f " + shop + " -f testdata/none.yaml", "", "open testdata/none.yaml: no such file or directory"},
 		{"-f testdata", "", "testdata is a directory; name the files in it"},
+		{"-f -", "apiVersion: v1\nkind: deployment\n", "standard input: document 1, line 2: deployment: v1 has no kind deployment; use apiVersion apps/v1 and kind Deployment"},
 		{"-f -", "# nothing\n---\n", "-f -: the input is empty, or holds only comments"},
 		{"-f -", good + deployment + "spec:\n  replicas: 1\n", "standard input: document 2, line 6: Deployment web: spec.template is missing"},
 		{"-f -", good + deployment + "spec:\n  template:\n    spec: {}\n", "standard input: document 2, line 8: Deployment web: the pod is not valid: it has no containers"},

@@ -74,6 +74,7 @@ func TestRefusals(t *testing.T) {
 		{dump + "--context a", "", "-f reads no cluster, so it doesn't go with --context"},
 		{dump + "--now 2026-01-01T12:00:00", "", `--now "2026-01-01T12:00:00": give a date, a time and a zone, such as 2026-01-02T15:04:05Z`},
 		{dump + "web-2", "", `-f testdata/dump.yaml: the input has no pod named "web-2"`},
+		{dump + "-f -", "apiVersion: v1\nkind: event\n", "standard input: document 1, line 2: event: v1 has no kind event; use apiVersion v1 and kind Event"},
 		{"-f -", "apiVersion: v1\nkind: Service\n", "-f -: the input has no pods; save them with `kubectl get pods,events -o yaml`"},
 		{dump + "-f -", "apiVersion: v1\nkind: Pod\nstatus:\n  phase: [a]\n", "standard input: document 1, line 4: Pod: status.phase must be a string, not a list"},
 		{dump + "-f -", "apiVersion: v1\nkind: Event\ncount: many\n", "standard input: document 1, line 3: Event: count must be a number, not a string"},

@@ -12,6 +12,7 @@ import (
 
 	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
 	"podprelude.io/podprelude/fleet"
+	"podprelude.io/podprelude/internal/manifest"
 )
 
 type options struct {
@@ -96,10 +97,13 @@ func (o *options) parse(cmd *cobra.Command, args []string) (err error) {
 		return fmt.Errorf("-l %q: %w", o.query.Selector, err)
 	}
 	if cmd.Flags().Changed("now") {
-		o.fixedTime, err = parseTime(o.now)
+		var valid bool
+		if o.fixedTime, valid = manifest.ParseTime(o.now); !valid {
+			return fmt.Errorf("--now %q: give a date, a time and a zone, such as 2026-01-02T15:04:05Z", o.now)
+		}
 	}
 	o.query.AlwaysEvents = o.timeline
-	return err
+	return nil
 }
 
 // podName takes NAME, pod/NAME and pod NAME, as kubectl does.
@@ -123,17 +127,6 @@ func podName(args []string) (string, error) {
 		return "", errors.New("the pod's name is empty")
 	}
 	return name, nil
-}
-
-// parseTime needs the zone, because a guess would move every deadline by hours.
-func parseTime(text string) (time.Time, error) {
-	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00"} {
-		if at, err := time.Parse(layout, normal); err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("--now %q: give a date, a time and a zone, such as 2026-01-02T15:04:05Z", text)
 }
 
 func (o *options) currentTime() time.Time {
