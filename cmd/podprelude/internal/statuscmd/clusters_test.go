@@ -1,14 +1,11 @@
 package statuscmd
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,6 +15,7 @@ import (
 
 	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
 	"podprelude.io/podprelude/cmd/podprelude/internal/clitest"
+	"podprelude.io/podprelude/cmd/podprelude/internal/progress/progresstest"
 	"podprelude.io/podprelude/internal/faultproxy"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
@@ -135,57 +133,34 @@ func testSnapshot(t *testing.T, r rig) {
 	r.expect(t, "--request-timeout 200ms", cli.Unreachable, "east/ Unreachable")
 }
 
-type screen struct {
-	mu   sync.Mutex
-	text strings.Builder
+// watch is a running status -w.
+type watch struct{ *progresstest.Run }
+
+func (r rig) watch(t *testing.T, args string) watch {
+	return watch{progresstest.Start(t, New(), "", strings.Fields(r.flags+"-w "+args)...)}
 }
 
-func (s *screen) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *screen) await(t *testing.T, pattern string) {
+func (w watch) await(t *testing.T, pattern string) {
 	t.Helper()
 	testenv.Eventually(t, pattern, func() error {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if !regexp.MustCompile(pattern).MatchString(s.text.String()) {
-			return fmt.Errorf("the screen shows:\n%s", &s.text)
+		if !regexp.MustCompile(pattern).MatchString(w.Stdout.String()) {
+			return fmt.Errorf("the screen shows:\n%s", w.Stdout)
 		}
 		return nil
 	})
-}
-
-// watch runs status -w. Its interrupt gives the exit code.
-func (r rig) watch(t *testing.T, args string) (out *screen, interrupt func() cli.Code) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cmd, done := New(), make(chan error, 1)
-	out = &screen{}
-	cmd.SilenceUsage = true
-	cmd.SetOut(out)
-	cmd.SetErr(io.Discard)
-	cmd.SetArgs(strings.Fields(r.flags + "-w " + args))
-	go func() { done <- cmd.ExecuteContext(ctx) }()
-	return out, func() cli.Code {
-		cancel()
-		return cli.CodeOf(<-done)
-	}
 }
 
 func testWatch(t *testing.T, r rig) {
 	web := r.create(t, r.east, "web", "ContainerCreating")
 	r.create(t, r.west, "db", "ContainerCreating")
 	r.west.Proxy.Inject(answer(http.StatusServiceUnavailable, ""))
-	all, interruptAll := r.watch(t, both)
-	named, interruptNamed := r.watch(t, "web --timeline")
-	down, interruptDown := r.watch(t, "--context west -o json")
+	all := r.watch(t, both)
+	named := r.watch(t, "web --timeline")
+	down := r.watch(t, "--context west -o json")
 
 	down.await(t, `^{"cluster":"west","state":"Unreachable",.*}\n`)
-	if code := interruptDown(); code != cli.Unreachable {
-		t.Errorf("with the cluster down, got exit %d", code)
-	}
+	down.Interrupt()
+	down.Exits(cli.Unreachable)
 	all.await(t, `west +- +- +Unreachable`)
 	all.await(t, `east +\S+ +web +Starting`)
 	named.await(t, `^TIME +NAME .*\n\d\d:\d\d:\d\d +web +Starting`)
@@ -199,13 +174,11 @@ func testWatch(t *testing.T, r rig) {
 	}
 	all.await(t, `east +\S+ +web +Aborted`)
 	named.await(t, `(?s)web +Aborted.*pull app`)
-	if code := interruptNamed(); code != cli.Failed {
-		t.Errorf("after the named pod was deleted, got exit %d", code)
-	}
+	named.Interrupt()
+	named.Exits(cli.Failed)
 	// The watch sees the deletion begin and then end. A later pod shows that it has seen both.
 	r.create(t, r.east, "next", "ContainerCreating")
 	all.await(t, `next +Starting`)
-	if code := interruptAll(); code != cli.OK {
-		t.Errorf("with every remaining pod fine, got exit %d", code)
-	}
+	all.Interrupt()
+	all.Exits(cli.OK)
 }
