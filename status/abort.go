@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"podprelude.io/podprelude/injector/hints"
 	"podprelude.io/podprelude/injector/settings"
 )
 
@@ -67,4 +68,23 @@ func (p podView) stoppedByUs(w work) (Verdict, bool) {
 		return abortedVerdict(reason, w.finishedAt), byHand
 	}
 	return abortedVerdict(reason, time.Time{}), !w.done
+}
+
+// recordedFailure gives the verdict that the controller acted on, which the stop has since wiped from the status.
+func (p podView) recordedFailure(failed *corev1.PodCondition) Verdict {
+	_, container, message := recorded(failed)
+	stalled := Condition(p.Pod, StalledCondition)
+	if _, isError := findRule(errorRules, failed.Reason); stalled == nil && !isError {
+		return p.failure(failed.Reason, container, message, failed.LastTransitionTime.Time)
+	}
+	r := errorRule(failed.Reason, message)
+	v := Verdict{State: Failed, Reason: failed.Reason, Class: r.class, Container: container, Message: message,
+		Advice: r.advice, Retryable: r.retryable, Since: failed.LastTransitionTime.Time}
+	if stalled != nil {
+		v.Class, v.Since = hints.Class(stalled.Reason), stalled.LastTransitionTime.Time
+		if !r.hopeless {
+			v.Deadline = failed.LastTransitionTime.Time
+		}
+	}
+	return v
 }

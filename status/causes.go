@@ -14,10 +14,7 @@ type cause struct {
 	advice    string
 }
 
-const (
-	adviceRegistryDown = "The registry is down or out of reach. Check it, and the node's network."
-	adviceStorage      = "Check the volume's claim, its storage back end and the CSI driver on the node."
-)
+const adviceRegistryDown = "The registry is down or out of reach. Check it, and the node's network."
 
 var (
 	timeouts = []string{"timed out", "i/o timeout", "handshake timeout", "timeout exceeded", "timeout awaiting", "timeout expired",
@@ -25,7 +22,7 @@ var (
 		"connection reset", "no route to host", "network is unreachable", "unexpected eof", ": eof", "broken pipe",
 		"server misbehaving", "temporary failure", "try again", "http2: ", "stream error"}
 	serverErrors = []string{"internal server error", "bad gateway", "service unavailable", "gateway timeout", "gateway time-out",
-		"status: 5", "status code 5", "status code: 5", "request: 5", "from registry 5", "unable to handle the request"}
+		"status: 5", "status code 5", "status code: 5", "request: 5", `request to "": 5`, `status code "": 5`, "from registry 5", "unable to handle the request"}
 	rateLimits = []string{"qps exceeded", "toomanyrequests", "too many requests", "rate limit", "rate exceeded", "quota exceeded"}
 
 	slowOrUnreachable = cause{phrases: timeouts, retryable: true,
@@ -54,7 +51,7 @@ var runtimeCauses = []cause{
 	{phrases: []string{"executable file not found", "no command specified", "exec format error", `exec: ""`, "not found in $path"},
 		advice: "Check that the command exists in the image, can be run, and suits the node's architecture."},
 	{phrases: []string{"oom-killed", "memory limit too low"}, advice: adviceOOM},
-	{phrases: []string{"too many open files", "resource temporarily unavailable", "cannot allocate memory", "under system load",
+	{phrases: []string{"too many open files", "resource temporarily unavailable", "cannot allocate memory", "to system load",
 		"sandbox container", "ttrpc: closed", "device or resource busy"}, retryable: true,
 		advice: "The node's runtime is overloaded or was restarted. If this doesn't clear, run on another node."},
 	diskFull, slowOrUnreachable,
@@ -123,14 +120,15 @@ var creationCauses = []cause{
 		advice: "Check the admission webhook or the API server that the message names."},
 }
 
-var quoted = regexp.MustCompile(`"[^"\s]*"`)
+// names matches quoted names, and bare image references and addresses.
+var names = regexp.MustCompile(`"[^"\s]*"|\s[\w.:-]+\.[\w:-]+/\S*[^\s:,]|https?://\S*[^\s:,]`)
 
-// findCause skips quoted names: an image called "toomanyrequests" says nothing about the registry.
+// findCause blanks names first: an image called toomanyrequests says nothing about the registry.
 func findCause(causes []cause, message string) (cause, bool) {
 	if len(causes) == 0 {
 		return cause{}, false
 	}
-	text := strings.ToLower(quoted.ReplaceAllLiteralString(strings.ReplaceAll(message, `\"`, `"`), `""`))
+	text := strings.ToLower(names.ReplaceAllLiteralString(strings.ReplaceAll(message, `\"`, `"`), `""`))
 	for _, c := range causes {
 		for _, phrase := range c.phrases {
 			if strings.Contains(text, phrase) {

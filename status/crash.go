@@ -25,10 +25,23 @@ const maxProbation = time.Minute
 // crashed reports whether a container's last exit was an error. A clean exit is one only as part of a loop.
 func (p podView) crashed(c container) bool {
 	exit := c.lastExit()
-	if exit == nil || c.State.Waiting != nil && p.awaitsSandbox() {
+	if exit == nil || c.State.Waiting != nil && (p.awaitsSandbox() || p.behindInit(c)) {
 		return false
 	}
 	return exit.ExitCode != 0 || ranFor(exit) < stableAfter && (c.RestartCount > 1 || p.loopOnRecord(c) != nil)
+}
+
+// behindInit reports whether a container waits its turn, as after a reboot, when the init containers run again.
+func (p podView) behindInit(target container) bool {
+	for c := range p.containers {
+		if !c.init || c.ContainerStatus == target.ContainerStatus {
+			break
+		}
+		if !c.sidecar() && !p.done(c) {
+			return true
+		}
+	}
+	return false
 }
 
 // failsToRestart covers the errors that take turns with CrashLoopBackOff, and so share its clock.

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"podprelude.io/podprelude/injector/hints"
 )
 
 func (p podView) terminal() bool {
@@ -104,13 +102,21 @@ func (p podView) failure(reason, container, message string, at time.Time) Verdic
 
 func (p podView) success(w work) Verdict {
 	v := Verdict{State: Succeeded, Since: w.finishedAt}
-	for c := range p.containers {
-		if !c.init && c.State.Running != nil {
-			v.Reason, v.Container, v.Message = "ProxyStillRunning", c.Name, "the app is done, but the mesh's proxy keeps the pod running"
-			v.Advice = "Make the proxy a native sidecar, as podprelude's webhook does, so that it ends with the app."
-		}
+	if proxy := p.lingeringProxy(); proxy != "" {
+		v.Reason, v.Container, v.Message = "ProxyStillRunning", proxy, "the app is done, but the mesh's proxy keeps the pod running"
+		v.Advice = "Make the proxy a native sidecar, as podprelude's webhook does, so that it ends with the app."
 	}
 	return v
+}
+
+// lingeringProxy names the classic proxy that keeps a pod running after its app is done, if there is one.
+func (p podView) lingeringProxy() string {
+	for c := range p.containers {
+		if !c.init && c.State.Running != nil && p.work().done {
+			return c.Name
+		}
+	}
+	return ""
 }
 
 // outlivedByProxy reports whether the app had ended by itself before the kubelet began to kill what was left.
@@ -131,75 +137,4 @@ func (p podView) terminationGrace() time.Duration {
 		return time.Duration(*seconds) * time.Second
 	}
 	return corev1.DefaultTerminationGracePeriodSeconds * time.Second
-}
-
-// interruption covers a pod that was deleted or disrupted before its work had ended.
-func (p podView) interruption(w work) (Verdict, bool) {
-	// The condition alone is only an intention, and is withdrawn if no deletion follows.
-	disruption := Condition(p.Pod, corev1.DisruptionTarget)
-	if disruption != nil && (p.DeletionTimestamp != nil || p.Status.Phase == corev1.PodFailed || p.terminal() && disruption.Reason == corev1.PodReasonTerminationByKubelet) {
-		if at := disruption.LastTransitionTime.Time; !w.done || w.finishedAt.IsZero() || !w.finishedAt.Before(at) {
-			return p.failure(cmp.Or(disruption.Reason, string(corev1.DisruptionTarget)), "", disruption.Message, at), true
-		}
-	}
-	if p.DeletionTimestamp == nil {
-		return Verdict{}, false
-	}
-	asked := p.DeletionTimestamp.Time
-	if seconds := p.DeletionGracePeriodSeconds; seconds != nil {
-		asked = asked.Add(-time.Duration(*seconds) * time.Second)
-	}
-	if p.endedBeforeDeletion(w, asked) {
-		return Verdict{}, false
-	}
-	if p.Status.Reason == reasonNodeLost {
-		return p.failure(reasonNodeLost, "", p.Status.Message, asked), true
-	}
-	return deletedVerdict("pod", asked), true
-}
-
-func (p podView) endedBeforeDeletion(w work, asked time.Time) bool {
-	switch {
-	case !w.done && !p.terminal():
-		return false
-	case p.vanished:
-		return true
-	case asked.Before(p.DeletionTimestamp.Time):
-		// Only a pod that is still live is given time to stop.
-		return !w.finishedAt.IsZero() && w.finishedAt.Before(asked)
-	case w.failure.ContainerStatus != nil && killed(w.failure.State.Terminated):
-		// The kubelet's own, final deletion can move the timestamp to just after the kill.
-		const finalDeletionLag = 10 * time.Second
-		return asked.Sub(latest(w.finishedAt, p.latestProgress())) > finalDeletionLag
-	}
-	return !w.finishedAt.After(asked)
-}
-
-func killed(exit *corev1.ContainerStateTerminated) bool {
-	const bySIGKILL, bySIGTERM = 137, 143
-	return exit.Reason != reasonOOMKilled && (exit.ExitCode == bySIGKILL || exit.ExitCode == bySIGTERM)
-}
-
-func deletedVerdict(kind string, at time.Time) Verdict {
-	return Verdict{State: Aborted, Reason: reasonDeleted, Message: "the " + kind + " was deleted before it ended", Since: at,
-		Advice: "Find out who deleted it, and create it again if the work is still wanted."}
-}
-
-// recordedFailure gives the verdict that the controller acted on, which the stop has since wiped from the status.
-func (p podView) recordedFailure(failed *corev1.PodCondition) Verdict {
-	_, container, message := recorded(failed)
-	stalled := Condition(p.Pod, StalledCondition)
-	if _, isError := findRule(errorRules, failed.Reason); stalled == nil && !isError {
-		return p.failure(failed.Reason, container, message, failed.LastTransitionTime.Time)
-	}
-	r := errorRule(failed.Reason, message)
-	v := Verdict{State: Failed, Reason: failed.Reason, Class: r.class, Container: container, Message: message,
-		Advice: r.advice, Retryable: r.retryable, Since: failed.LastTransitionTime.Time}
-	if stalled != nil {
-		v.Class, v.Since = hints.Class(stalled.Reason), stalled.LastTransitionTime.Time
-		if !r.hopeless {
-			v.Deadline = failed.LastTransitionTime.Time
-		}
-	}
-	return v
 }

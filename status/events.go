@@ -2,7 +2,6 @@ package status
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,9 +12,6 @@ import (
 )
 
 const pullFailure = "Failed to pull image"
-
-// The kubelet sends these only once the volumes are mounted and the sandbox is up.
-var pastSandbox = []string{"Pulling", "Pulled", "Created", "Started"}
 
 // about tells an object's events from those of others, and of an earlier object with the same name.
 func about(e *corev1.Event, kind string, object *metav1.ObjectMeta) bool {
@@ -38,26 +34,21 @@ func concerns(e *corev1.Event, container string) bool {
 }
 
 // reports tells whether an event is about a container's error. The kubelet gives most of them the reason Failed.
-func reports(e *corev1.Event, class hints.Class, waitingMessage string) bool {
+func reports(e *corev1.Event, t trouble) bool {
 	aboutImage := e.Reason == "InspectFailed" || e.Reason == "ErrImageNeverPull" ||
 		e.Reason == "BackOff" && strings.HasPrefix(e.Message, "Back-off pulling image") ||
 		e.Reason == "Failed" && (strings.HasPrefix(e.Message, pullFailure) || errorRule(strings.TrimPrefix(e.Message, "Error: "), "").class == hints.Image)
 	switch {
-	case class == hints.Image || aboutImage:
-		return class == hints.Image && aboutImage
-	case e.Reason == "FailedPostStartHook":
-		return class == hints.Create
+	case t.class == hints.Image || aboutImage:
+		return t.class == hints.Image && aboutImage
 	case e.Reason != "Failed":
-		return false
-	}
-	if waitingMessage != "" && strings.Contains(e.Message, waitingMessage) {
+		return e.Reason == "FailedPostStartHook" && t.reason == reasonPostStart
+	case strings.Contains(e.Message, cmp.Or(t.message, t.reason)):
 		return true
 	}
-	// A runtime's messages hold a new container ID each time, so those match by their cause.
-	causes := errorRule(map[hints.Class]string{hints.Config: "CreateContainerConfigError", hints.Create: reasonRunError}[class], "").causes
-	was, found := findCause(causes, e.Message)
-	is, _ := findCause(causes, waitingMessage)
-	return found && was.advice == is.advice
+	// A runtime's messages hold a new container ID each time, and one missing Secret may give way to another.
+	_, known := findCause(t.causes, e.Message)
+	return known
 }
 
 // Events from the newer API have eventTime and a series in place of the two timestamps.
@@ -103,73 +94,4 @@ func (p podView) firstEvent(notBefore time.Time, match func(*corev1.Event) bool)
 func (p podView) lastEvent(notBefore time.Time, match func(*corev1.Event) bool) *corev1.Event {
 	_, last := span(p.events, "Pod", &p.ObjectMeta, notBefore, match)
 	return last
-}
-
-// awaitsSandbox reports whether the pod is on a node that has yet to mount its volumes and make its sandbox.
-func (p podView) awaitsSandbox() bool {
-	if p.Spec.NodeName == "" && !p.holds(corev1.PodScheduled) || p.holds(corev1.PodReadyToStartContainers) {
-		return false
-	}
-	stated := p.conditionIs(corev1.PodReadyToStartContainers, corev1.ConditionFalse) != nil
-	for c := range p.containers {
-		if c.State.Running != nil || c.waitingError() != nil || !stated && c.lastExit() != nil {
-			return false
-		}
-	}
-	return stated || p.Status.PodIP == "" && p.Status.Phase != corev1.PodRunning
-}
-
-// sandboxTrouble covers the errors that show only in events.
-func (p podView) sandboxTrouble() (trouble, bool) {
-	if !p.awaitsSandbox() {
-		return trouble{}, false
-	}
-	// The sandbox's condition can lag for a whole image pull, and the events don't.
-	var lapsedAt time.Time
-	for c := range p.containers {
-		if exit := c.lastExit(); exit != nil {
-			lapsedAt = latest(lapsedAt, exit.FinishedAt.Time)
-		}
-	}
-	if e := p.lastEvent(lapsedAt, func(e *corev1.Event) bool { return slices.Contains(pastSandbox, e.Reason) }); e != nil {
-		lapsedAt = lastSeen(e).Add(time.Nanosecond)
-	}
-	attached := p.lastEvent(lapsedAt, func(e *corev1.Event) bool { return e.Reason == "SuccessfulAttachVolume" })
-	stands := func(e *corev1.Event) bool {
-		r, _ := findRule(errorRules, e.Reason)
-		return r.inEvents && (e.Reason != reasonAttach || attached == nil || lastSeen(e).After(lastSeen(attached)))
-	}
-	last := p.lastEvent(lapsedAt, stands)
-	if last == nil {
-		if attached != nil {
-			lapsedAt = lastSeen(attached)
-		}
-		return p.recordedSandboxTrouble(lapsedAt)
-	}
-	class := errorRule(last.Reason, "").class
-	sameClass := func(e *corev1.Event) bool { return stands(e) && errorRule(e.Reason, "").class == class }
-	// The kubelet follows a volume's own error with a general time-out, which says less.
-	if e := p.lastEvent(lapsedAt, func(e *corev1.Event) bool {
-		return sameClass(e) && !strings.HasPrefix(e.Message, "Unable to attach or mount volumes")
-	}); e != nil {
-		last = e
-	}
-	return p.timed(newTrouble(last.Reason, "", last.Message), time.Time{}, latest(p.firstEvent(lapsedAt, sameClass), lapsedAt)), true
-}
-
-// recordedSandboxTrouble serves a reader who has no events, and a pod whose events have expired.
-func (p podView) recordedSandboxTrouble(lapsedAt time.Time) (trouble, bool) {
-	stalled := cmp.Or(p.stalledIn(hints.Mount), p.stalledIn(hints.Sandbox))
-	if stalled == nil {
-		return trouble{}, false
-	}
-	lapsed := func(e *corev1.Event) bool { r, _ := findRule(errorRules, e.Reason); return r.inEvents }
-	if stalled.LastTransitionTime.Time.Before(lapsedAt) || p.lastEvent(time.Time{}, lapsed) != nil {
-		return trouble{}, false
-	}
-	reason, _, message := recorded(stalled)
-	if class := hints.Class(stalled.Reason); errorRule(reason, "").class != class {
-		reason = map[hints.Class]string{hints.Mount: reasonMount, hints.Sandbox: reasonSandbox}[class]
-	}
-	return p.timed(newTrouble(reason, "", message), time.Time{}, time.Time{}), true
 }

@@ -103,12 +103,11 @@ func failedJob(c *batchv1.JobCondition, members []member) Verdict {
 func doneBehindProxies(job *batchv1.Job, members []member) (Verdict, bool) {
 	live := filter(members, member.live)
 	v := worst(live)
-	wanted := int32(1)
-	if job.Spec.Completions != nil {
-		wanted = *job.Spec.Completions
-	}
-	held := !slices.ContainsFunc(live, func(m member) bool { return m.verdict.Reason == "" })
-	return v, v.State == Succeeded && held && int(job.Status.Succeeded)+len(live) >= int(wanted)
+	return v, v.State == Succeeded && allBehindProxies(live) && int(job.Status.Succeeded)+len(live) >= int(replicas(job.Spec.Completions))
+}
+
+func allBehindProxies(members []member) bool {
+	return !slices.ContainsFunc(members, func(m member) bool { return m.pod.lingeringProxy() == "" })
 }
 
 func jobProgress(job *batchv1.Job, members []member, events []corev1.Event, now time.Time) Verdict {
@@ -120,7 +119,7 @@ func jobProgress(job *batchv1.Job, members []member, events []corev1.Event, now 
 		live[i].verdict = asJobSeesIt(live[i], now)
 	}
 	switch v := worst(live); {
-	case v.State == Succeeded && v.Reason != "":
+	case v.State == Succeeded && allBehindProxies(live) && len(live) >= int(replicas(job.Spec.Parallelism)):
 		v.State, v.Message = Failed, "the Job needs more completions, but proxies keep its finished pods running"
 		return v
 	case v.State == Succeeded:
@@ -146,17 +145,13 @@ func asJobSeesIt(m member, now time.Time) Verdict {
 	if v.State != Failed {
 		return v
 	}
-	if v.Class == "" && !m.pod.heldByProxy() {
+	if v.Class == "" && m.pod.lingeringProxy() == "" {
 		return retried(v)
 	}
 	if wait := v.Deadline.Add(stopLag); v.Retryable && m.pod.holds(StalledCondition) && now.Before(wait) {
 		v.State, v.Deadline, v.RecheckAt = Recovering, wait, wait
 	}
 	return v
-}
-
-func (p podView) heldByProxy() bool {
-	return p.Status.Phase != corev1.PodPending && p.work().done && p.success(work{}).Reason != ""
 }
 
 func retried(v Verdict) Verdict {

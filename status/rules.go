@@ -49,13 +49,12 @@ const (
 	adviceRerun   = "The cluster took the pod away, through no fault of the app. Run it again."
 )
 
-// errorRules cover the errors that a live pod can have. A new reason is one row here and one file in testdata/pods.
+// errorRules cover the errors that a live pod can have. A new reason is one row here and one entry in testdata/reasons.yaml.
 var errorRules = []rule{
 	{reasons: []string{"CreateContainerConfigError"}, class: hints.Config, causes: configCauses,
 		advice: "Check the container's env, envFrom, subPath mounts and security context."},
 
-	{reasons: []string{"CreateContainerError"}, class: hints.Create, causes: runtimeCauses, advice: adviceCommand},
-	{reasons: []string{reasonRunError}, class: hints.Create, causes: runtimeCauses, advice: adviceCommand},
+	{reasons: []string{"CreateContainerError", reasonRunError}, class: hints.Create, causes: runtimeCauses, advice: adviceCommand},
 	{reasons: []string{reasonPostStart}, class: hints.Create, cover: "the postStart hook failed",
 		advice: "Mend the postStart hook. Its output may hold secrets, so read it with `kubectl describe pod`."},
 	{reasons: []string{"PreCreateHookError", "PreStartHookError"}, class: hints.Create, retryable: true,
@@ -72,16 +71,22 @@ var errorRules = []rule{
 		advice: "Correct the image's name; it isn't a valid reference."},
 	{reasons: []string{"ErrImageNeverPull"}, class: hints.Image, hopeless: true,
 		advice: "Load the image onto the node, or change imagePullPolicy from Never."},
+	{reasons: []string{"ErrSecurityProfilePull", "SecurityProfilePullBackOff"}, class: hints.Image, causes: imageCauses,
+		advice: "Check the security profile's reference, and the pod's imagePullSecrets."},
+	{reasons: []string{"SecurityProfileRejected"}, class: hints.Image, hopeless: true,
+		advice: "The node's runtime won't accept the security profile. Correct it."},
 
-	{reasons: []string{reasonMount, "FailedMapVolume"}, class: hints.Mount, inEvents: true, causes: volumeCauses,
-		retryable: true, advice: adviceStorage},
-	{reasons: []string{reasonAttach}, class: hints.Mount, inEvents: true, causes: volumeCauses,
-		retryable: true, advice: adviceStorage},
+	{reasons: []string{reasonMount, reasonAttach, "FailedMapVolume"}, class: hints.Mount, inEvents: true, causes: volumeCauses,
+		retryable: true, advice: "Check the volume's claim, its storage back end and the CSI driver on the node."},
 
 	{reasons: []string{reasonSandbox}, class: hints.Sandbox, inEvents: true, causes: sandboxCauses, retryable: true,
 		advice: "Check the node's network plug-in and container runtime."},
 	{reasons: []string{"NetworkNotReady"}, class: hints.Sandbox, inEvents: true, retryable: true,
 		advice: "Check that the network plug-in is running on the node."},
+	{reasons: []string{"FailedPrepareDynamicResources"}, class: hints.Sandbox, inEvents: true, retryable: true,
+		advice: "Check the pod's ResourceClaims, and their driver on the node."},
+	{reasons: []string{"FailedCreatePodContainer"}, class: hints.Sandbox, inEvents: true, retryable: true,
+		advice: "The kubelet couldn't make the pod's cgroup. Check the node, or run on another."},
 
 	{reasons: []string{"Unschedulable"}, class: hints.Schedule, causes: scheduleCauses,
 		advice: "No node suits the pod. Check its node selector, affinity and tolerations."},
@@ -119,10 +124,12 @@ var endRules = []rule{
 		retryable: true, advice: adviceRerun},
 
 	{reasons: []string{"OutOf*", "UnexpectedAdmissionError", "TopologyAffinityError", "NodeAffinity", "NodePorts",
-		"NodeName", "TaintToleration", "VolumeAttachmentLimitExceeded", "InvalidNodeInfo"}, retryable: true,
+		"NodeName", "TaintToleration", "VolumeAttachmentLimitExceeded", "InvalidNodeInfo", "UnknownReason",
+		"UnexpectedPredicateFailureType"}, retryable: true,
 		advice: "The node turned the pod away after it was scheduled. Run it again."},
 	{reasons: []string{"SysctlForbidden", "AppArmor", "SMTAlignmentError", "PodOSNotSupported", "PodOSSelectorNodeLabelDoesNotMatch",
-		"SupplementalGroupsPolicyNotSupported", "InitContainerRestartPolicyForbidden"},
+		"SupplementalGroupsPolicyNotSupported", "InitContainerRestartPolicyForbidden", "PodLevelResourcesNotSupported",
+		"PodFeatureUnsupported"},
 		advice: "The node doesn't allow something that the pod asks for. Change the pod, or select nodes that allow it."},
 }
 

@@ -69,7 +69,7 @@ func (p podView) blockingTrouble() (trouble, bool) {
 // that took turns with it would never run out of grace. A waiting check yields to a container that can't be
 // created, but not to one that crashes, perhaps for want of the same dependency.
 func (t trouble) rank() int {
-	rank := 0
+	var rank int
 	switch {
 	case t.hopeless:
 		return 0
@@ -147,7 +147,7 @@ func (p podView) waitingTrouble(c container, waiting *corev1.ContainerStateWaiti
 	if exit := c.lastExit(); exit != nil {
 		notBefore = latest(notBefore, exit.FinishedAt.Time)
 	}
-	matches := func(e *corev1.Event) bool { return concerns(e, c.Name) && reports(e, t.class, waiting.Message) }
+	matches := func(e *corev1.Event) bool { return concerns(e, c.Name) && reports(e, t) }
 	if waiting.Reason == reasonPullBackOff {
 		t = p.withPullError(t, notBefore)
 	}

@@ -1,0 +1,88 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podprelude.io/podprelude/injector/hints"
+)
+
+// The kubelet sends these only once the volumes are mounted and the sandbox is up.
+var pastSandbox = []string{"Pulling", "Pulled", "Created", "Started"}
+
+// awaitsSandbox reports whether the pod is on a node that has yet to mount its volumes and make its sandbox.
+func (p podView) awaitsSandbox() bool {
+	if p.Spec.NodeName == "" && !p.holds(corev1.PodScheduled) || p.holds(corev1.PodReadyToStartContainers) {
+		return false
+	}
+	stated := p.conditionIs(corev1.PodReadyToStartContainers, corev1.ConditionFalse) != nil
+	for c := range p.containers {
+		if c.State.Running != nil || c.waitingError() != nil || !stated && c.lastExit() != nil {
+			return false
+		}
+	}
+	return stated || p.Status.PodIP == "" && p.Status.Phase != corev1.PodRunning
+}
+
+func tellsOfSandbox(e *corev1.Event) bool {
+	r, _ := findRule(errorRules, e.Reason)
+	return r.inEvents
+}
+
+// sandboxTrouble covers the errors that show only in events.
+func (p podView) sandboxTrouble() (trouble, bool) {
+	if !p.awaitsSandbox() {
+		return trouble{}, false
+	}
+	// The sandbox's condition can lag for a whole image pull, and the events don't.
+	var lapsedAt time.Time
+	for c := range p.containers {
+		if exit := c.lastExit(); exit != nil {
+			lapsedAt = latest(lapsedAt, exit.FinishedAt.Time)
+		}
+	}
+	if e := p.lastEvent(lapsedAt, func(e *corev1.Event) bool { return slices.Contains(pastSandbox, e.Reason) }); e != nil {
+		lapsedAt = lastSeen(e).Add(time.Nanosecond)
+	}
+	attached := p.lastEvent(lapsedAt, func(e *corev1.Event) bool { return e.Reason == "SuccessfulAttachVolume" })
+	stands := func(e *corev1.Event) bool {
+		return tellsOfSandbox(e) && (e.Reason != reasonAttach || attached == nil || lastSeen(e).After(lastSeen(attached)))
+	}
+	last := p.lastEvent(lapsedAt, stands)
+	if last == nil {
+		if attached != nil {
+			lapsedAt = lastSeen(attached)
+		}
+		return p.recordedSandboxTrouble(lapsedAt)
+	}
+	class := errorRule(last.Reason, "").class
+	sameClass := func(e *corev1.Event) bool { return stands(e) && errorRule(e.Reason, "").class == class }
+	// The kubelet follows a volume's own error with a general time-out, which says less.
+	if e := p.lastEvent(lapsedAt, func(e *corev1.Event) bool {
+		return sameClass(e) && !strings.HasPrefix(e.Message, "Unable to attach or mount volumes")
+	}); e != nil {
+		last = e
+	}
+	return p.timed(newTrouble(last.Reason, "", last.Message), time.Time{}, latest(p.firstEvent(lapsedAt, sameClass), lapsedAt)), true
+}
+
+// recordedSandboxTrouble serves a reader who has no events, and a pod whose events have expired.
+func (p podView) recordedSandboxTrouble(lapsedAt time.Time) (trouble, bool) {
+	stalled := cmp.Or(p.stalledIn(hints.Mount), p.stalledIn(hints.Sandbox))
+	if stalled == nil {
+		return trouble{}, false
+	}
+	// The caller found no error that stands, so any that the events do tell of has lapsed.
+	if stalled.LastTransitionTime.Time.Before(lapsedAt) || p.lastEvent(time.Time{}, tellsOfSandbox) != nil {
+		return trouble{}, false
+	}
+	reason, _, message := recorded(stalled)
+	if class := hints.Class(stalled.Reason); errorRule(reason, "").class != class {
+		reason = map[hints.Class]string{hints.Mount: reasonMount, hints.Sandbox: reasonSandbox}[class]
+	}
+	return p.timed(newTrouble(reason, "", message), time.Time{}, time.Time{}), true
+}
