@@ -6,6 +6,7 @@ package injector
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -107,12 +108,19 @@ func (i *Injector) MutateDecoded(pod *Pod, namespace Namespace) (Result, error) 
 	return Result{Patch: diff(pod, edited), Report: r}, nil
 }
 
+// addedAnnotations is room for what a mutation adds.
+const addedAnnotations = 4
+
+// workingCopy copies only as deep as the rules edit in place. Below a container they replace what they change.
 func workingCopy(pod *corev1.Pod) *corev1.Pod {
-	copied := pod.DeepCopy()
-	if copied.Annotations == nil {
-		copied.Annotations = map[string]string{}
-	}
-	return copied
+	copied := *pod
+	copied.Labels = maps.Clone(pod.Labels)
+	copied.Annotations = make(map[string]string, len(pod.Annotations)+addedAnnotations)
+	maps.Copy(copied.Annotations, pod.Annotations)
+	spec := &copied.Spec
+	spec.InitContainers, spec.Containers = slices.Clone(spec.InitContainers), slices.Clone(spec.Containers)
+	spec.Volumes, spec.ImagePullSecrets = slices.Clip(spec.Volumes), slices.Clip(spec.ImagePullSecrets)
+	return &copied
 }
 
 func (i *Injector) editContainers(pod *corev1.Pod, s *settings.Settings, limitRanges []corev1.LimitRangeItem, r *report.Report) {

@@ -129,6 +129,25 @@ func TestOrderOfInjectorsMakesNoDifference(t *testing.T) {
 	})
 }
 
+func TestDecodedPodIsNotModified(t *testing.T) {
+	inj := newInjector(t, injector.Config{Gate: precheck.Gate{PullSecrets: []string{"gate"}}})
+	forEachSeed(t, func(t testing.TB, seed uint64) {
+		fresh := encode(t, pt.Random(seed))
+		mutated, _ := apply(t, inj, fresh, injector.Namespace{})
+		for _, podJSON := range [][]byte{fresh, mutated} {
+			pod, err := injector.Decode(podJSON)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := pod.DeepCopy()
+			if _, err := inj.MutateDecoded(pod, injector.Namespace{}); err != nil {
+				t.Fatal(err)
+			}
+			expect(t, "pod", &pod.Pod, want)
+		}
+	})
+}
+
 func TestMirrorAndWindowsPodsKeepTheirSpec(t *testing.T) {
 	forEachSeed(t, func(t testing.TB, seed uint64) {
 		pod := pt.Random(seed)

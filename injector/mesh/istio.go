@@ -16,7 +16,7 @@ const (
 )
 
 func adaptIstio(pod *corev1.Pod, proxy *corev1.Container) {
-	hooks := lifecycle(proxy)
+	hooks := proxy.Lifecycle
 	if start := hooks.PostStart; start != nil && start.Exec != nil && slices.Equal(start.Exec.Command, []string{"pilot-agent", "wait"}) {
 		hooks.PostStart = nil
 	}

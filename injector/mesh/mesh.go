@@ -34,7 +34,7 @@ type Mesh struct {
 	// Annotations are set on the pod.
 	Annotations map[string]string `json:"annotations,omitempty"`
 
-	// adapt makes the changes that the fields above can't express.
+	// adapt makes the changes that the fields above can't express. The proxy has a Lifecycle of its own by then.
 	adapt func(pod *corev1.Pod, proxy *corev1.Container)
 }
 

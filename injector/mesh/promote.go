@@ -13,12 +13,17 @@ const proxyStartupSeconds = 600
 
 // adaptPromoted gives a promoted proxy the hooks and annotations of its mesh's native mode.
 func (m *Mesh) adaptPromoted(pod *corev1.Pod, proxy *corev1.Container) {
-	if m.DropHooks && proxy.Lifecycle != nil {
-		proxy.Lifecycle.PostStart, proxy.Lifecycle.PreStop = nil, nil
+	var hooks corev1.Lifecycle
+	if proxy.Lifecycle != nil {
+		hooks = *proxy.Lifecycle
 	}
-	if len(m.PreStop) > 0 && lifecycle(proxy).PreStop == nil {
-		proxy.Lifecycle.PreStop = execHook(m.PreStop)
+	if m.DropHooks {
+		hooks.PostStart, hooks.PreStop = nil, nil
 	}
+	if len(m.PreStop) > 0 && hooks.PreStop == nil {
+		hooks.PreStop = execHook(m.PreStop)
+	}
+	proxy.Lifecycle = &hooks
 	maps.Copy(pod.Annotations, m.Annotations)
 	if m.adapt != nil {
 		m.adapt(pod, proxy)
@@ -42,13 +47,6 @@ func ensureStartupProbe(proxy *corev1.Container, changes *changeLog, r *report.R
 		}
 		changes.add(proxy.Name, "given a startup probe, so the next container waits until it is ready")
 	}
-}
-
-func lifecycle(c *corev1.Container) *corev1.Lifecycle {
-	if c.Lifecycle == nil {
-		c.Lifecycle = &corev1.Lifecycle{}
-	}
-	return c.Lifecycle
 }
 
 func execHook(command []string) *corev1.LifecycleHandler {

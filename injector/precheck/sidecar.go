@@ -1,6 +1,7 @@
 package precheck
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -94,9 +95,10 @@ func ownCommand(check *corev1.Container) []string {
 func ungate(check *corev1.Container, s *settings.Settings, earlier []report.Note) {
 	check.Command = ownCommand(check)
 	check.RestartPolicy, check.StartupProbe, check.ReadinessProbe = nil, nil, nil
-	check.VolumeMounts = slices.DeleteFunc(check.VolumeMounts, func(m corev1.VolumeMount) bool {
+	check.VolumeMounts = slices.DeleteFunc(slices.Clone(check.VolumeMounts), func(m corev1.VolumeMount) bool {
 		return m.Name == gateMount.Name && m.MountPath == gateMount.MountPath
 	})
+	check.Resources.Requests = maps.Clone(check.Resources.Requests)
 	for _, note := range earlier {
 		if note.Container != check.Name {
 			continue

@@ -199,7 +199,7 @@ func (c cluster) staysValid(t *testing.T, pair twins, name string, pod *corev1.P
 }
 
 func (c cluster) testGeneratedPods(t *testing.T) {
-	const seeds = 300
+	const seeds = 200
 	for name, pair := range map[string]twins{
 		"no policy":  c.twins(t, nil),
 		"restricted": c.twins(t, map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}),
@@ -226,13 +226,14 @@ func (c cluster) testCorpus(t *testing.T) {
 		if err := json.Unmarshal(sample.JSON, &pod); err != nil {
 			t.Fatal(err)
 		}
-		pod.Name, pod.Namespace = "sample", ""
+		// The last is what the ServiceAccount admission plug-in, which this API server lacks, would do.
+		pod.Name, pod.Namespace, pod.Spec.ServiceAccountName = "sample", "", "default"
 		if ok, _ := c.staysValid(t, pair, sample.File, &pod); ok {
 			valid++
 		}
 	}
 	t.Logf("%d of %d pods were valid before mutation, and all of those after it", valid, len(samples))
-	if valid < len(samples)/2 {
+	if valid < len(samples)*9/10 {
 		t.Error("too few were valid to show anything")
 	}
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"errors"
 
 	"github.com/go-faster/jx"
 	corev1 "k8s.io/api/core/v1"
@@ -24,7 +25,7 @@ func decodePod(d *jx.Decoder) (*injector.Pod, error) {
 		case "spec":
 			return spec(d, pod)
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }
 
@@ -40,7 +41,7 @@ func metadata(d *jx.Decoder, pod *injector.Pod) error {
 		case "annotations":
 			return textMap(d, &pod.Annotations)
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }
 
@@ -75,9 +76,9 @@ func spec(d *jx.Decoder, pod *injector.Pod) error {
 				return member(d, "name", func(d *jx.Decoder) error { return text(d, &secret.Name) })
 			})
 		case "resourceClaims":
-			return list(d, &s.ResourceClaims, func(d *jx.Decoder, _ *corev1.PodResourceClaim) error { return d.Skip() })
+			return list(d, &s.ResourceClaims, func(d *jx.Decoder, _ *corev1.PodResourceClaim) error { return skip(d) })
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }
 
@@ -97,7 +98,8 @@ func containers(d *jx.Decoder, pod *injector.Pod, typed *[]corev1.Container, raw
 }
 
 func container(d *jx.Decoder, c *corev1.Container) error {
-	return object(d, func(d *jx.Decoder, key []byte) error {
+	var startup, readiness jx.Raw
+	err := object(d, func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "name":
 			return text(d, &c.Name)
@@ -123,25 +125,45 @@ func container(d *jx.Decoder, c *corev1.Container) error {
 			c.SecurityContext = &corev1.SecurityContext{}
 			return runAsUser(d, &c.SecurityContext.RunAsUser)
 		case "restartPolicy":
-			return whole(d, &c.RestartPolicy)
+			return optional(d, &c.RestartPolicy, text)
 		case "startupProbe":
-			return whole(d, &c.StartupProbe)
+			return keep(d, &startup)
 		case "readinessProbe":
-			return whole(d, &c.ReadinessProbe)
+			return keep(d, &readiness)
 		case "lifecycle":
 			return whole(d, &c.Lifecycle)
 		}
-		return d.Skip()
+		return skip(d)
 	})
+	if err != nil {
+		return err
+	}
+	return probes(c, startup, readiness)
+}
+
+// probes decodes what the rules can use. A container with a startup probe needs none
+// made for it, so that is all there is to know, unless it is a sidecar, whose probes may be the gate's.
+func probes(c *corev1.Container, startup, readiness jx.Raw) error {
+	if startup != nil && c.RestartPolicy == nil {
+		c.StartupProbe = &corev1.Probe{}
+		return nil
+	}
+	var problems [2]error
+	if startup != nil {
+		problems[0] = whole(jx.DecodeBytes(startup), &c.StartupProbe)
+	}
+	if readiness != nil {
+		problems[1] = whole(jx.DecodeBytes(readiness), &c.ReadinessProbe)
+	}
+	return errors.Join(problems[:]...)
 }
 
 func runAsUser(d *jx.Decoder, uid **int64) error {
-	return member(d, "runAsUser", func(d *jx.Decoder) error { return whole(d, uid) })
+	return member(d, "runAsUser", func(d *jx.Decoder) error { return optional(d, uid, number) })
 }
 
 func port(d *jx.Decoder, p *corev1.ContainerPort) error {
-	hostPort := &p.HostPort
-	return member(d, "hostPort", func(d *jx.Decoder) error { return whole(d, &hostPort) })
+	return member(d, "hostPort", func(d *jx.Decoder) error { return number(d, &p.HostPort) })
 }
 
 func resources(d *jx.Decoder, r *corev1.ResourceRequirements) error {
@@ -152,7 +174,7 @@ func resources(d *jx.Decoder, r *corev1.ResourceRequirements) error {
 		case "limits":
 			return quantities(d, &r.Limits)
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }
 
@@ -164,7 +186,7 @@ func envVar(d *jx.Decoder, v *corev1.EnvVar) error {
 		case "value":
 			return text(d, &v.Value)
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }
 
@@ -178,7 +200,7 @@ func volumeMount(d *jx.Decoder, m *corev1.VolumeMount) error {
 		case "readOnly":
 			return flag(d, &m.ReadOnly)
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }
 
@@ -204,6 +226,6 @@ func volume(d *jx.Decoder, v *corev1.Volume) error {
 		case "ephemeral":
 			return present(d, &v.Ephemeral)
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }

@@ -5,6 +5,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -31,9 +32,6 @@ func DecodeRequest(body []byte) (Request, error) {
 		podErr                       error
 	)
 	isPod := func() bool { return kind == "" || kind == "Pod" }
-	if err := injector.CheckSize(body); err != nil {
-		return request, err
-	}
 	err := member(jx.DecodeBytes(body), "request", func(d *jx.Decoder) error {
 		return object(d, func(d *jx.Decoder, key []byte) error {
 			switch string(key) {
@@ -50,21 +48,22 @@ func DecodeRequest(body []byte) (Request, error) {
 			case "object":
 				// The API server sends the kind first, and another kind's fields may not fit a pod's.
 				if !isPod() {
-					return d.Skip()
+					return skip(d)
 				}
 				request.Pod, podErr = decodePod(d)
 				return podErr
 			}
-			return d.Skip()
+			return skip(d)
 		})
 	})
-	if podErr != nil {
-		return request, podErr
+	if err != nil {
+		// The decoder has a nesting limit of its own, which it reports like any other error.
+		return request, cmp.Or(injector.CheckSize(body), podErr, err)
 	}
 	if !isPod() || operation != string(admissionv1.Create) || subResource != "" {
 		request.Pod = nil
 	}
-	return request, err
+	return request, nil
 }
 
 var errFound = errors.New("found")

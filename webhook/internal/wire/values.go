@@ -22,13 +22,31 @@ func object(d *jx.Decoder, field func(d *jx.Decoder, key []byte) error) error {
 	return d.ObjBytes(field)
 }
 
+// skip passes over a value. Only a value that is skipped can nest without end, and only a long one deeply.
+func skip(d *jx.Decoder) error {
+	raw, err := d.Raw()
+	if err != nil || len(raw) <= 2*injector.MaxDepth {
+		return err
+	}
+	return injector.CheckSize(raw)
+}
+
+// keep sets a value aside undecoded.
+func keep(d *jx.Decoder, target *jx.Raw) (err error) {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	*target, err = d.Raw()
+	return err
+}
+
 // member reads one member of an object, and skips the others.
 func member(d *jx.Decoder, name string, read func(*jx.Decoder) error) error {
 	return object(d, func(d *jx.Decoder, key []byte) error {
 		if string(key) == name {
 			return read(d)
 		}
-		return d.Skip()
+		return skip(d)
 	})
 }
 
@@ -72,6 +90,27 @@ func flag(d *jx.Decoder, target *bool) (err error) {
 	return err
 }
 
+func number[T int32 | int64](d *jx.Decoder, target *T) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	value, err := d.Int64()
+	*target = T(value)
+	return err
+}
+
+type pointee interface {
+	int64 | corev1.ContainerRestartPolicy
+}
+
+func optional[T pointee](d *jx.Decoder, target **T, read func(*jx.Decoder, *T) error) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+	*target = new(T)
+	return read(d, *target)
+}
+
 func textMap(d *jx.Decoder, target *map[string]string) error {
 	*target = map[string]string{}
 	return object(d, func(d *jx.Decoder, key []byte) error {
@@ -84,7 +123,7 @@ func textMap(d *jx.Decoder, target *map[string]string) error {
 }
 
 type small interface {
-	corev1.Probe | corev1.Lifecycle | corev1.Affinity | corev1.PodOS | corev1.ContainerRestartPolicy | int64 | int32
+	corev1.Probe | corev1.Lifecycle | corev1.Affinity | corev1.PodOS
 }
 
 // whole decodes a value with all of its fields. That is slower, so it is for small ones.
@@ -106,7 +145,7 @@ func present[T volumeKind](d *jx.Decoder, target **T) error {
 	if d.Next() != jx.Null {
 		*target = new(T)
 	}
-	return d.Skip()
+	return skip(d)
 }
 
 func quantities(d *jx.Decoder, target *corev1.ResourceList) error {

@@ -47,6 +47,7 @@ and publish its CA in the webhook configuration.`,
 			return err
 		}
 		options.Namespace = target.Namespace
+		server.TuneGC()
 		err = server.Run(cmd.Context(), target.Config, options, log)
 		if server.IsUnreachable(err) {
 			return cli.Exit(cli.Unreachable, err)

@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"bytes"
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
+
+	"podprelude.io/podprelude/injector/report"
+)
+
+// client speaks HTTP/1.1, as an API server does to a webhook's Service.
+func (r *rig) client(connections int) *http.Client {
+	return &http.Client{Transport: &http.Transport{
+		TLSClientConfig:     &tls.Config{RootCAs: must(cert.NewPoolFromBytes(r.caBundle))},
+		MaxIdleConnsPerHost: connections,
+	}}
+}
+
+func call(client *http.Client, url string, review []byte, answer *bytes.Buffer, wantPatch bool) error {
+	response, err := client.Post(url, "application/json", bytes.NewReader(review))
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	answer.Reset()
+	if _, err := answer.ReadFrom(response.Body); err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK || hasPatch(answer.Bytes()) != wantPatch {
+		return fmt.Errorf("status %d: %s", response.StatusCode, answer)
+	}
+	return nil
+}
+
+func BenchmarkRoundTrip(b *testing.B) {
+	r := newRig(b)
+	client, review := r.client(1), r.review(b)
+	var answer bytes.Buffer
+	to := func(c contender) func() {
+		return func() {
+			if err := call(client, c.url, review, &answer, c == r.ours); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	race(b, to(r.ours), to(r.baseline))
+}
+
+func BenchmarkPodCreation(b *testing.B) {
+	r, pod := newRig(b), scheduler(b)
+	pod.Name, pod.GenerateName = "", "scheduler-"
+	in := func(c contender) func() {
+		return func() {
+			created := must(r.Client.CoreV1().Pods(c.namespace).Create(b.Context(), pod, metav1.CreateOptions{}))
+			if managed := created.Labels[report.ManagedLabel] != ""; managed != (c == r.ours) {
+				b.Fatalf("in %s, managed is %t", c.namespace, managed)
+			}
+		}
+	}
+	race(b, in(r.ours), in(r.baseline))
+}
+
+func BenchmarkLoad(b *testing.B) {
+	const admissions, atATime = 50_000, 500
+	r := newRig(b)
+	client, review := r.client(atATime), r.review(b)
+	for b.Loop() {
+		var sent atomic.Int64
+		var callers errgroup.Group
+		for range atATime {
+			callers.Go(func() (err error) {
+				var answer bytes.Buffer
+				for err == nil && sent.Add(1) <= admissions {
+					err = call(client, r.ours.url, review, &answer, true)
+				}
+				return err
+			})
+		}
+		if err := callers.Wait(); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(admissions*float64(b.N)/b.Elapsed().Seconds(), "admissions/s")
+	b.ReportMetric(peakResidentMiB(b, r.ours.process), "peak-resident-MiB")
+}
