@@ -114,6 +114,10 @@ func (in *install) join() *Manager {
 
 func (in *install) run() *Manager {
 	m := in.join()
+	if in.opts.Lifetime == defaultLifetime {
+		// Only the watches can then explain a repair.
+		m.poll = 24 * time.Hour
+	}
 	var running sync.WaitGroup
 	running.Go(func() { _ = m.Start(in.Context()) })
 	in.Cleanup(running.Wait)

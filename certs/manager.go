@@ -42,6 +42,7 @@ type Manager struct {
 	clientset kubernetes.Interface
 	secrets   coreclient.SecretInterface
 	configs   admissionclient.MutatingWebhookConfigurationInterface
+	poll      time.Duration
 
 	// rotation belongs to the goroutine of Start.
 	rotation  rotation
@@ -61,6 +62,7 @@ func New(clientset kubernetes.Interface, opts Options, log logr.Logger) (*Manage
 		clientset: clientset,
 		secrets:   clientset.CoreV1().Secrets(opts.Namespace),
 		configs:   clientset.AdmissionregistrationV1().MutatingWebhookConfigurations(),
+		poll:      opts.poll(),
 		rotation:  rotation{opts: opts},
 	}, nil
 }
@@ -107,7 +109,7 @@ func (m *Manager) Start(ctx context.Context) error {
 
 	backOff := minPause
 	for {
-		pause := m.opts.poll()
+		pause := m.poll
 		if err := m.sync(ctx); err == nil {
 			m.lastError.Store(nil)
 			backOff = minPause

@@ -40,9 +40,9 @@ type model struct {
 	published bundle
 }
 
-func (m *model) sync(r *rotation, renew bool, now time.Time) {
+func (m *model) sync(r *rotation, now time.Time) {
 	r.observe(m.published, now)
-	m.secret = must(r.advance(m.secret, renew, now))
+	m.secret = must(r.advance(m.secret, false, now))
 	r.remembered, m.published = m.secret, m.secret.cas
 	r.observe(m.published, now)
 	r.adopt(m.secret.current, now)
@@ -56,7 +56,9 @@ func TestWhatIsServedIsAlwaysTrusted(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var cluster model
 		replicas := []*rotation{{opts: opts}, {opts: opts}, {opts: opts}}
-		cluster.sync(replicas[0], false, start)
+		for _, r := range replicas {
+			cluster.sync(r, start)
+		}
 		history := slices.Repeat([]bundle{cluster.published}, lag)
 		served := map[*pair]bool{}
 		for step := range 150 {
@@ -64,23 +66,19 @@ func TestWhatIsServedIsAlwaysTrusted(t *testing.T) {
 			switch victim := random.IntN(len(replicas)); random.IntN(30) {
 			case 0:
 				replicas[victim] = &rotation{opts: opts}
-				cluster.sync(replicas[victim], false, now)
+				cluster.sync(replicas[victim], now)
 			case 1:
 				cluster.secret = contents{}
-				cluster.sync(replicas[victim], false, now)
+				cluster.sync(replicas[victim], now)
 			}
-			for _, i := range random.Perm(len(replicas)) {
-				if step == 0 || random.IntN(2) == 0 {
-					cluster.sync(replicas[i], false, now)
-				}
+			for _, i := range random.Perm(len(replicas))[:1+random.IntN(len(replicas))] {
+				cluster.sync(replicas[i], now)
 			}
 			history = append(history[1:], cluster.published)
 			for i, r := range replicas {
 				served[r.serving] = true
-				for _, view := range []bundle{history[0], cluster.published} {
-					if _, err := view.issuer(r.serving, host, now); err != nil {
-						t.Fatalf("seed %d, minute %d: replica %d isn't trusted: %v", seed, step, i, err)
-					}
+				if !history[0].accepts(r.serving, host, now) || !cluster.published.accepts(r.serving, host, now) {
+					t.Fatalf("seed %d, minute %d: replica %d isn't trusted", seed, step, i)
 				}
 			}
 			if len(cluster.published) > 3 {
@@ -96,7 +94,7 @@ func TestWhatIsServedIsAlwaysTrusted(t *testing.T) {
 func TestStepsOfRotation(t *testing.T) {
 	r := &rotation{opts: must(Options{Namespace: "system"}.complete())}
 	var cluster model
-	cluster.sync(r, false, start)
+	cluster.sync(r, start)
 	first := r.serving
 	type state struct {
 		Staged, Switched bool
@@ -115,7 +113,7 @@ func TestStepsOfRotation(t *testing.T) {
 		{half + 21*time.Minute, state{Switched: true, CAs: 2}},
 		{half + 22*time.Minute, state{Switched: true, CAs: 1}},
 	} {
-		cluster.sync(r, false, start.Add(step.at))
+		cluster.sync(r, start.Add(step.at))
 		got := state{cluster.secret.next != nil, r.serving != first, len(cluster.published)}
 		if diff := cmp.Diff(step.want, got); diff != "" {
 			t.Fatalf("%s after half-life (-want +got):\n%s", step.at-half, diff)
@@ -127,8 +125,8 @@ func TestCertificateThatWontLastTheOverlap(t *testing.T) {
 	r := &rotation{opts: must(Options{Namespace: "system"}.complete())}
 	old := issued(t, start, 3*time.Minute, host)
 	cluster := model{old, old.cas}
-	cluster.sync(r, false, start)
-	cluster.sync(r, false, start.Add(time.Minute))
+	cluster.sync(r, start)
+	cluster.sync(r, start.Add(time.Minute))
 	if r.serving == old.current {
 		t.Error("the replica still serves a certificate that expires before the overlap ends")
 	}

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// RenewAnnotation, set on the Secret with any value, starts a rotation now. It is removed once that has begun.
-const RenewAnnotation = "podprelude.io/renew"
+// renewAnnotation on the Secret, with any value, starts a rotation now. It is removed once that has begun.
+const renewAnnotation = "podprelude.io/renew"
 
 // The Secret's keys, besides tls.crt and tls.key. Replicas of different versions share them during an upgrade.
 const (
@@ -66,7 +66,7 @@ func (c contents) written(secret *corev1.Secret, owner *admissionv1.MutatingWebh
 		delete(secret.Data, nextCertKey)
 		delete(secret.Data, nextKeyKey)
 	}
-	delete(secret.Annotations, RenewAnnotation)
+	delete(secret.Annotations, renewAnnotation)
 	// Helm doesn't know the Secret. With this owner, an uninstall removes it all the same.
 	secret.OwnerReferences = []metav1.OwnerReference{{
 		APIVersion: admissionv1.SchemeGroupVersion.String(),

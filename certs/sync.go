@@ -91,7 +91,7 @@ func (m *Manager) syncSecret(ctx context.Context, owner *admissionv1.MutatingWeb
 	} else if err != nil {
 		return err
 	}
-	wanted, err := m.rotation.advance(readContents(secret), metav1.HasAnnotation(secret.ObjectMeta, RenewAnnotation), time.Now())
+	wanted, err := m.rotation.advance(readContents(secret), metav1.HasAnnotation(secret.ObjectMeta, renewAnnotation), time.Now())
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -73,7 +74,7 @@ func TestOnAPIServer(t *testing.T) {
 		t.Run("caBundle survives upgrade and rollback", in.keepsBundle) &&
 		t.Run("other sources of certificate", in.servesOtherCertificates) &&
 		t.Run("rights are confined", in.confinesRights) &&
-		t.Run("serves, until uninstalled", in.servesUntilUninstalled)
+		t.Run("serves until uninstalled", in.servesUntilUninstalled)
 }
 
 func (in installed) meetsRestricted(t *testing.T) {
@@ -104,6 +105,12 @@ func (in installed) servesOtherCertificates(t *testing.T) {
 	in.upgrade(t, "{certificate: {source: secret, secretName: mine}, controller: {enabled: false}}")
 	charttest.Serve(t, in.Cluster, in.program).Stop()
 	in.upgrade(t, "webhook: {failurePolicy: Fail, timeoutSeconds: 30}")
+
+	// Without cert-manager's CRDs that source can't be installed, but its flags can be parsed.
+	args := strings.Fields(render(t, "certificate: {source: cert-manager}").get(container + ".args[*]"))
+	if output, err := exec.CommandContext(t.Context(), in.program, append(args, "--help")...).CombinedOutput(); err != nil {
+		t.Errorf("%s: %s", args, output)
+	}
 }
 
 func (in installed) servesUntilUninstalled(t *testing.T) {

@@ -54,7 +54,7 @@ type Replica struct {
 }
 
 // Serve stands in for the kubelet. It runs the Deployment's arguments as its service account, on loopback, until ready.
-func Serve(t testing.TB, cluster *testenv.Cluster, program string, moreArgs ...string) *Replica {
+func Serve(t testing.TB, cluster *testenv.Cluster, program string) *Replica {
 	t.Helper()
 	deployment := must(cluster.Client.AppsV1().Deployments(Namespace).Get(t.Context(), Release, metav1.GetOptions{}))
 	config := must(cluster.Client.CoreV1().ConfigMaps(Namespace).Get(t.Context(), Release, metav1.GetOptions{}))
@@ -67,7 +67,6 @@ func Serve(t testing.TB, cluster *testenv.Cluster, program string, moreArgs ...s
 	serve.Args = append(serve.Args, "--kubeconfig="+Kubeconfig(t, cluster), "--shutdown-delay=0",
 		"--config="+writeFile(t, "config.yaml", []byte(config.Data["config.yaml"])),
 		"--webhook-addr="+addr(0), "--metrics-addr="+addr(1), "--health-addr="+addr(2))
-	serve.Args = append(serve.Args, moreArgs...)
 	var log bytes.Buffer
 	serve.Stderr = &log
 	if err := serve.Start(); err != nil {

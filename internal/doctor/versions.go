@@ -74,7 +74,9 @@ func (e *examination) checkNodes(ctx context.Context) error {
 
 // each lists in pages, so that a large cluster is never held in memory.
 func each[List runtime.Object, Item runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), visit func(Item)) error {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) { return list(ctx, options) })
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return list(ctx, options)
+	})
 	pages.PageBufferSize = 1
 	return pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
 		visit(object.(Item))

@@ -103,8 +103,8 @@ func (c *cluster) namespace(t *testing.T, name string, labels, annotations map[s
 	must(c.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{}))
 }
 
-func (c *cluster) pod(t *testing.T, namespace, name string, options ...podtest.PodOption) *corev1.Pod {
-	return must(c.Client.CoreV1().Pods(namespace).Create(t.Context(), podtest.Pod(name, options...), metav1.CreateOptions{}))
+func (c *cluster) pod(t *testing.T, namespace, name string, options ...podtest.PodOption) {
+	must(c.Client.CoreV1().Pods(namespace).Create(t.Context(), podtest.Pod(name, options...), metav1.CreateOptions{}))
 }
 
 // patch takes an object's path in the API. It also stands in for the controllers and kubelets that would write a status.
