@@ -1,0 +1,80 @@
+# Needs Go, bash and make. .ci/tools fetches the rest, once.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+export CGO_ENABLED := 0
+
+OLDEST_K8S := 1.29.4
+
+# The Kubernetes version of the tests' API server. Empty means KUBEBUILDER_ASSETS, or else the newest.
+K8S ?=
+TESTFLAGS ?=
+FUZZTIME ?= 30s
+# Empty means the chart's appVersion.
+TAG ?=
+PLATFORMS ?= linux/amd64,linux/arm64
+NAMESPACE ?= podprelude-system
+INSECURE ?= false
+HELMFLAGS ?=
+
+# Each is an assignment of its own, so that a failed download stops the recipe.
+WITH_APISERVER = assets=$$(.ci/tools apiserver $(K8S)); export KUBEBUILDER_ASSETS=$$assets;
+WITH_HELM = helm=$$(.ci/tools helm); export PATH=$$helm:$$PATH;
+RELEASE = go run ./internal/release --tag '$(TAG)' --platforms '$(PLATFORMS)'
+
+.PHONY: help demo build test test-oldest e2e lint fuzz generate bench bench-recovery image deploy dist clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: ## Show a pod before and after, through a real local API server
+	@$(WITH_APISERVER) go run ./internal/demo
+
+build: ## Build bin/podprelude and bin/podprelude-gate
+	go build -o bin/ ./cmd/podprelude
+	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/podprelude-gate
+
+test: ## Run the unit, chart and API-server tests
+	@$(WITH_APISERVER) $(WITH_HELM) go test -timeout 30m $(TESTFLAGS) ./...
+
+test-oldest: ## Run them on the oldest Kubernetes that is supported
+	@$(MAKE) --no-print-directory test K8S=$(OLDEST_K8S)
+
+e2e: ## Run the tests that need a real kubelet
+	e2e/run
+
+lint: ## Type-check, vet and lint everything
+	go build -tags e2e ./...
+	go vet -tags e2e ./...
+	go mod tidy -diff
+	linter=$$(.ci/tools golangci-lint); "$$linter/golangci-lint" run ./...
+
+fuzz: ## Run each fuzzer for FUZZTIME
+	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+	  go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
+	done
+
+generate: ## Rewrite docs/values.md from the chart's values; make test fails when it is stale
+	go test ./charts -run Reference -update
+
+bench: ## Measure the figures in docs/benchmarks.md
+	@$(WITH_APISERVER) go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 5s \
+	  ./internal/bench ./cmd/podprelude-gate ./status/... ./fleet
+
+bench-recovery: ## Measure, on a real kubelet, how soon an app starts after an outage
+	e2e/run recovery
+
+image: ## Write both images to dist/, without Docker
+	$(RELEASE) image
+
+deploy: ## Push the images to REGISTRY, and install the chart in the current cluster
+	@[[ -n '$(REGISTRY)' ]] || { echo 'Name a registry that your nodes can pull from: make deploy REGISTRY=HOST/PATH' >&2; exit 2; }
+	$(RELEASE) push --registry '$(REGISTRY)' --insecure=$(INSECURE) --values dist/values.yaml
+	$(WITH_HELM) helm upgrade --install podprelude charts/podprelude -n '$(NAMESPACE)' --create-namespace -f dist/values.yaml --wait $(HELMFLAGS)
+
+dist: ## Write the CLI for Linux, macOS and Windows, the chart package and the images to dist/
+	$(RELEASE) dist
+
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist
