@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"podprelude.io/podprelude/status"
@@ -157,6 +158,10 @@ func (f *follower) touch(obj object) {
 		if uid := about(obj); subjects[uid] != nil {
 			f.dirty[uid] = true
 		}
+		return
+	}
+	// A workload's events can't be selected, so most that arrive are about other things.
+	if _, isEvent := obj.(*corev1.Event); isEvent && !f.view.has(about(obj)) {
 		return
 	}
 	for uid := range subjects {

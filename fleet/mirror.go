@@ -14,9 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// settle is how long a resumed watch gets to deliver its backlog before it counts as caught up.
-// The protocol doesn't mark the backlog's end.
-const settle = 250 * time.Millisecond
+// The protocol doesn't mark the end of a resumed watch's backlog. The watch counts as caught up once it
+// has been silent for settle or, in a cluster that is never silent, open for maxSettle.
+const (
+	settle    = 250 * time.Millisecond
+	maxSettle = 5 * time.Second
+)
 
 var errClosedEarly = errors.New("the connection closed early")
 
@@ -145,7 +148,7 @@ func (m *mirror) watch(ctx context.Context) error {
 
 // consume forwards a watch's events until it ends, or the cluster is found dead.
 func (m *mirror) consume(ctx context.Context, w watch.Interface) (dead bool, err error) {
-	settled := time.After(settle)
+	settled, opened := time.NewTimer(settle), time.Now()
 	overdue := time.After(m.options.Renew + time.Second + m.options.Patience)
 	silence := time.NewTimer(m.options.Heartbeat)
 	for {
@@ -158,7 +161,10 @@ func (m *mirror) consume(ctx context.Context, w watch.Interface) (dead bool, err
 				return false, err
 			}
 			silence.Reset(m.options.Heartbeat)
-		case <-settled:
+			if m.behind && time.Since(opened) < maxSettle {
+				settled.Reset(settle)
+			}
+		case <-settled.C:
 			if m.behind {
 				m.behind = false
 				m.send(ctx, news{what: caughtUp})

@@ -168,6 +168,28 @@ func TestRoutineEndsOfAWatchAreNoOutage(t *testing.T) {
 	}
 }
 
+func TestSyncedComesAfterALongBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var attempts atomic.Int32
+		got := watchFor(t, time.Minute, onWatch(func(r *http.Request) (*http.Response, error) {
+			if attempts.Add(1) == 1 {
+				return failing(http.StatusBadGateway)(r)
+			}
+			body, server := io.Pipe()
+			go func() {
+				for range 20 {
+					time.Sleep(100 * time.Millisecond)
+					_, _ = io.WriteString(server, `{"type":"MODIFIED","object":{"apiVersion":"v1","kind":"Pod",`+readyPod[1:]+`}`)
+				}
+			}()
+			return answer(http.StatusOK, body)
+		}), fleet.Options{})
+		if want := []fleet.UpdateType{fleet.Synced, fleet.Unreachable, fleet.Changed, fleet.Synced}; !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+}
+
 func TestEndlessExpiryBacksOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var attempts atomic.Int32

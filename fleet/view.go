@@ -69,6 +69,15 @@ func (v *view) remove(kind Kind, obj object) {
 	}
 }
 
+func (v *view) has(uid types.UID) bool {
+	for _, set := range v.objects {
+		if set[uid] != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // missingFrom gives the objects of a kind that a fresh list no longer has.
 func (v *view) missingFrom(kind Kind, list []object) []object {
 	sets := []objects{v.objects[kind]}
