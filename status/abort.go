@@ -44,7 +44,10 @@ func isStopDeadline(seconds *int64) bool {
 
 // stopped reports whether the pod has been given the stop, which can't be taken back.
 func (p podView) stopped() bool {
-	return isStopDeadline(p.Spec.ActiveDeadlineSeconds) || p.Status.Phase == corev1.PodFailed && p.Spec.NodeName == ""
+	if p.Spec.NodeName == "" {
+		return p.Status.Phase == corev1.PodFailed
+	}
+	return isStopDeadline(p.Spec.ActiveDeadlineSeconds)
 }
 
 // stoppedByUs covers aborts and on-failure: stop. Work that ended before anything stopped it keeps its own outcome.

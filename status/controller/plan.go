@@ -93,7 +93,10 @@ func (pl planner) planError(p *plan, events []corev1.Event, now time.Time) {
 	if stalled == nil || stalled.Reason != string(v.Class) || !stalled.LastTransitionTime.Time.Equal(v.Since) {
 		// Every pod with a precheck waits for it a little.
 		if slowAt := v.Since.Add(pl.patience(p.wanted, v.Class)); v.Class == hints.Precheck && now.Before(slowAt) {
-			p.recover()
+			// The check may be blamed only because a container in a crash loop is running just now.
+			if stalledClass(p.wanted) != hints.Crash {
+				p.recover()
+			}
 			p.wakeAt = slowAt
 			return
 		}
@@ -126,12 +129,7 @@ func (pl planner) stall(p *plan, events []corev1.Event, now time.Time) {
 	if old := status.Condition(p.wanted, status.StalledCondition); old != nil && old.Reason != string(v.Class) {
 		p.tallyRecovery()
 	}
-	// A condition keeps whole seconds, and rounding down would cut the grace short.
-	at := now.Truncate(time.Second).Add(time.Second)
-	// If the node's clock is ahead of ours, an earlier time would read as an earlier error's.
-	if len(events) == 0 && v.Since.After(at) {
-		at = v.Since
-	}
+	at := clockStart(p.wanted, now)
 	p.wanted = record.With(record.Without(p.wanted, status.FailedCondition), record.Condition(status.StalledCondition, string(v.Class), v, at))
 	p.verdict = pl.interpreter.Pod(p.wanted, events, now)
 	p.wakeAt = p.verdict.RecheckAt
@@ -140,6 +138,29 @@ func (pl planner) stall(p *plan, events []corev1.Event, now time.Time) {
 		grace := hints.FormatDuration(hints.For(p.wanted, v.Class))
 		p.tell(corev1.EventTypeWarning, eventStalled, fmt.Sprintf("%s (grace %s=%s). %s", v.Summary(), v.Class, grace, v.Advice))
 	}
+}
+
+// clockStart rounds up, because a condition keeps whole seconds. If the node's clock is ahead of ours
+// it goes by the node's, or the condition would read as that of an earlier error.
+func clockStart(pod *corev1.Pod, now time.Time) time.Time {
+	times := []time.Time{now.Truncate(time.Second).Add(time.Second), pod.CreationTimestamp.Time}
+	if pod.Status.StartTime != nil {
+		times = append(times, pod.Status.StartTime.Time)
+	}
+	for _, c := range pod.Status.Conditions {
+		times = append(times, c.LastTransitionTime.Time)
+	}
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		for _, state := range []corev1.ContainerState{c.State, c.LastTerminationState} {
+			if state.Running != nil {
+				times = append(times, state.Running.StartedAt.Time)
+			}
+			if state.Terminated != nil {
+				times = append(times, state.Terminated.FinishedAt.Time)
+			}
+		}
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
 }
 
 func (p *plan) fail(now time.Time) {

@@ -1,0 +1,385 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"podprelude.io/podprelude/injector/hints"
+	"podprelude.io/podprelude/injector/report"
+	"podprelude.io/podprelude/injector/settings"
+	"podprelude.io/podprelude/internal/podtest"
+	st "podprelude.io/podprelude/internal/statustest"
+	"podprelude.io/podprelude/internal/stop"
+	"podprelude.io/podprelude/internal/testenv"
+	"podprelude.io/podprelude/status"
+)
+
+const pastGrace = "Stalled=config Failed=CreateContainerConfigError"
+
+func TestOnARealAPIServer(t *testing.T) {
+	l := newLab(t)
+	t.Run("running", func(t *testing.T) {
+		l.start(t, Options{SlowAfter: time.Hour})
+		t.Run("metrics", func(t *testing.T) { testMetrics(l.room(t, optIn, nil)) })
+		for name, test := range map[string]func(room){
+			"healthy pods":         testHealthyPods,
+			"recovery":             testRecovery,
+			"grace":                testGrace,
+			"stop":                 testStop,
+			"last-moment recovery": testLastMomentRecovery,
+			"events":               testEvents,
+			"abort pods":           testAbortPods,
+			"abort Jobs":           testAbortJobs,
+			"refused patch":        testRefusedPatch,
+			"opting in":            testOptingIn,
+		} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(l.room(t, optIn, nil))
+			})
+		}
+	})
+	t.Run("restart", func(t *testing.T) { testRestart(l.room(t, optIn, nil)) })
+	t.Run("create then abort", func(t *testing.T) { testCreateThenAbort(l.room(t, optIn, nil)) })
+}
+
+func testHealthyPods(r room) {
+	now := time.Now()
+	r.create("p", podtest.Init("check", st.Precheck), st.OnNode(now))
+	r.report("p", st.SandboxReady(now), st.Container("check", st.Running(now, false)), st.Container("app", st.Waiting("PodInitializing", "")))
+	r.report("p", st.Container("check", st.Running(now, true)), healthy())
+	r.create("fails-by-itself", stopOnFailure, healthy())
+	r.report("fails-by-itself", st.Container("app", st.Terminated(st.Exit(1, "Error", now, now.Add(time.Hour)))))
+	r.report("fails-by-itself", st.Phase(corev1.PodFailed, "", ""))
+	r.create("unmanaged", hopeless(), podtest.Label(report.ManagedLabel, "false"))
+	r.catchUp()
+	if got := r.requestsFor(""); len(got) > 0 {
+		r.t.Errorf("the controller sent %q, and should neither read nor write", got)
+	}
+}
+
+func testRecovery(r room) {
+	r.create("p", stopOnFailure, waiting("ErrImagePull", "manifest unknown"))
+	r.await("p", "Stalled=image")
+	for _, reason := range []string{"ImagePullBackOff", "ErrImagePull", "ImagePullBackOff"} {
+		r.report("p", st.Container("app", st.Waiting(reason, "")))
+	}
+	r.report("p", healthy())
+	r.await("p", "")
+	messages := r.awaitEvents("p", "Stalled", "Recovered")
+	if want := "ErrImagePull in container app: manifest unknown (grace image=10m). Push the image, or correct its name and tag.\n"; !strings.Contains(messages, want) {
+		r.t.Errorf("the events say %q, and not %q", messages, want)
+	}
+}
+
+func testGrace(r room) {
+	r.create("p", noSecret(), grace("config=1s"))
+	began := status.Condition(r.await("p", pastGrace), status.StalledCondition).LastTransitionTime
+	r.annotate("p", hints.OverrideAnnotation, "config=1h")
+	v := status.Interpret(r.await("p", "Stalled=config"), nil, time.Now())
+	if want := began.Add(time.Hour); v.State != status.Recovering || !v.Deadline.Equal(want) {
+		r.t.Errorf("got %+v, want Recovering until %v", v, want)
+	}
+	r.awaitEvents("p", "Stalled", "PodFailed", "GraceExtended")
+}
+
+func testStop(r room) {
+	r = r.room(r.t, optIn, map[string]string{settings.OnFailureKey: "stop"})
+	r.create("slow", noSecret(), grace("config=2s"))
+	r.create("hopeless", hopeless())
+	r.create("unschedulable", unscheduled, grace("schedule=1s"), st.Condition(corev1.PodScheduled, corev1.ConditionFalse, time.Now(), "Unschedulable", "1 Insufficient cpu"))
+	r.create("service", hopeless(), always)
+	r.create("opted-out", hopeless(), podtest.Annotation(settings.OnFailureKey, "report"))
+	r.create("audited", hopeless(), podtest.Annotation(settings.InjectKey, "audit"))
+
+	r.await("hopeless", "Stalled=image Failed=InvalidImageName deadline")
+	v := status.Interpret(r.await("unschedulable", "Stalled=schedule Failed=Unschedulable ended"), nil, time.Now())
+	if v.State != status.Failed || v.Reason != "Unschedulable" || !v.Retryable {
+		r.t.Errorf("the stopped pod's verdict is %+v", v)
+	}
+	r.checkFullGrace(r.await("slow", pastGrace+" deadline"), 2*time.Second)
+	r.awaitEvents("slow", "Stalled", "PodFailed", "Stopped")
+	r.catchUp()
+	for _, name := range []string{"service", "opted-out", "audited"} {
+		r.await(name, "Stalled=image Failed=InvalidImageName")
+	}
+}
+
+func (r room) checkFullGrace(pod *corev1.Pod, grace time.Duration) {
+	r.t.Helper()
+	began, failed := status.Condition(pod, status.StalledCondition).LastTransitionTime, status.Condition(pod, status.FailedCondition).LastTransitionTime
+	if began.Before(&pod.CreationTimestamp) || failed.Sub(began.Time) < grace {
+		r.t.Errorf("created at %v, Stalled at %v and Failed at %v, with a grace of %v", pod.CreationTimestamp, began, failed, grace)
+	}
+}
+
+// The pod recovers after the controller has last heard of it: just ahead of each request on the way to a stop.
+func testLastMomentRecovery(r room) {
+	for name, request := range map[string]string{"read": "GET %s", "condition": "PATCH %s/status", "deadline": "PATCH %s"} {
+		r.create(name, noSecret(), stopOnFailure)
+		r.await(name, "Stalled=config")
+		r.catchUp()
+		r.mu.Lock()
+		r.before[fmt.Sprintf(request, r.path("pods/"+name))] = func() { r.report(name, healthy()) }
+		r.mu.Unlock()
+		r.annotate(name, hints.OverrideAnnotation, "config=1s")
+		r.await(name, "")
+	}
+}
+
+func testEvents(r room) {
+	longAgo := time.Now().Add(-24 * time.Hour)
+	warn := func(pod *corev1.Pod, reason, message string) {
+		event := st.Warning(pod, "", reason, message, longAgo, time.Now())
+		_, err := r.Client.CoreV1().Events(r.namespace).Create(r.t.Context(), &event, metav1.CreateOptions{})
+		must(r.t, err)
+	}
+	awaitWatches := func(want int) {
+		testenv.Eventually(r.t, fmt.Sprint(want, " watches of events"), func() error {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if got := r.watches[r.path("events")]; got != want {
+				return fmt.Errorf("there are %d", got)
+			}
+			return nil
+		})
+	}
+	// The event comes once the pod is known to be slow, and nothing about the pod changes.
+	slow := r.create("slow", stopOnFailure, grace("sandbox=0s,mount=3s"), st.OnNode(time.Now()))
+	awaitWatches(1)
+	warn(slow, "FailedMount", "secret \"tls\" not found\n\x1b[2J")
+	stopped := r.await("slow", "Stalled=mount Failed=FailedMount deadline")
+	r.checkFullGrace(stopped, 3*time.Second)
+	if got, want := status.Condition(stopped, status.FailedCondition).Message, `FailedMount: secret "tls" not found \x1b[2J`; got != want {
+		r.t.Errorf("the condition says %q, want %q", got, want)
+	}
+	awaitWatches(0)
+
+	warn(r.create("backdated", stopOnFailure, grace("sandbox=0s"), st.OnNode(longAgo)), "FailedMount", "")
+	warn(r.create("well", stopOnFailure, grace("mount=0s"), healthy()), "FailedMount", "")
+	r.await("backdated", "Stalled=mount")
+	r.catchUp()
+	r.await("backdated", "Stalled=mount")
+	r.await("well", "")
+	r.report("backdated", healthy())
+	r.await("backdated", "")
+	awaitWatches(0)
+}
+
+func testAbortPods(r room) {
+	now := time.Now()
+	r.create("running", healthy(), always)
+	r.create("pending", noSecret())
+	r.create("unscheduled", unscheduled)
+	r.create("finished", healthy(), st.Phase(corev1.PodSucceeded, "", ""), st.Container("app", st.Terminated(st.Exit(0, "Completed", now, now))))
+	r.create("owned", healthy(), st.OwnedBy("Job", "report"))
+	r.await("pending", "Stalled=config")
+	for _, name := range []string{"finished", "owned", "running", "pending", "unscheduled"} {
+		r.annotate(name, settings.AbortKey, "wrong input")
+	}
+	for name, want := range map[string]string{"running": "Failed=Aborted deadline", "pending": "Stalled=config Failed=Aborted deadline", "unscheduled": "Failed=Aborted ended"} {
+		if v := status.Interpret(r.await(name, want), nil, now); v.State != status.Aborted || v.Message != "wrong input" {
+			r.t.Errorf("%s: got %+v", name, v)
+		}
+	}
+	r.report("owned", st.Unready(now))
+	r.catchUp()
+	for name, want := range map[string][2]string{
+		"running": {"Aborted", "Aborted: wrong input\n"},
+		"owned":   {"AbortRefused", "Not aborted: Job report would only replace the pod; abort job/report instead\n"},
+	} {
+		if got := r.awaitEvents(name, want[0]); got != want[1] {
+			r.t.Errorf("%s: the event says %q, want %q", name, got, want[1])
+		}
+	}
+	r.await("owned", "")
+	if got := r.requestsFor("pods/finished"); len(got) > 0 {
+		r.t.Errorf("for finished work the controller sent %q", got)
+	}
+}
+
+func testAbortJobs(r room) {
+	jobs := r.Client.BatchV1().Jobs(r.namespace)
+	started := &metav1.Time{Time: time.Now()}
+	for name, jobStatus := range map[string]batchv1.JobStatus{
+		"running": {StartTime: started},
+		"failing": {StartTime: started, Conditions: []batchv1.JobCondition{{Type: batchv1.JobFailureTarget, Status: corev1.ConditionTrue}}},
+	} {
+		job := r.createJob(name, false)
+		job.Status = jobStatus
+		_, err := jobs.UpdateStatus(r.t.Context(), job, metav1.UpdateOptions{})
+		must(r.t, err)
+	}
+	r.createJob("suspended", true)
+	r.createJob("new", false)
+	for _, name := range []string{"failing", "running", "suspended", "new"} {
+		r.abortJob(name)
+	}
+	for name, parallelism := range map[string]int32{"running": 1, "suspended": 0, "new": 0} {
+		r.awaitEvents(name, "Aborted")
+		job, err := jobs.Get(r.t.Context(), name, metav1.GetOptions{})
+		must(r.t, err)
+		if !stop.JobStopped(job) || *job.Spec.Parallelism != parallelism {
+			r.t.Errorf("%s: got %+v, want it stopped with parallelism %d", name, job.Spec, parallelism)
+		}
+	}
+	r.catchUp()
+	if job, err := jobs.Get(r.t.Context(), "failing", metav1.GetOptions{}); err != nil || job.Generation != 1 {
+		r.t.Errorf("the finished Job was changed: %v, %v", job, err)
+	}
+}
+
+func testRefusedPatch(r room) {
+	quotas := r.Client.CoreV1().ResourceQuotas(r.namespace)
+	none := podtest.Resources("pods=0")
+	quota, err := quotas.Create(r.t.Context(), &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "no-deadlines"},
+		Spec: corev1.ResourceQuotaSpec{Hard: none, Scopes: []corev1.ResourceQuotaScope{corev1.ResourceQuotaScopeTerminating}}}, metav1.CreateOptions{})
+	must(r.t, err)
+	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
+	_, err = quotas.UpdateStatus(r.t.Context(), quota, metav1.UpdateOptions{})
+	must(r.t, err)
+	r.create("p", healthy())
+	r.annotate("p", settings.AbortKey, "wrong input")
+	if got := r.awaitEvents("p", "StopRefused"); !strings.Contains(got, "exceeded quota: no-deadlines") {
+		r.t.Errorf("the event says %q, and doesn't name the quota", got)
+	}
+	must(r.t, quotas.Delete(r.t.Context(), quota.Name, metav1.DeleteOptions{}))
+	r.catchUp()
+	r.annotate("p", "example.test/touched", "true")
+	r.await("p", "Failed=Aborted deadline")
+}
+
+func testOptingIn(r room) {
+	r = r.room(r.t, nil, nil)
+	r.create("p", hopeless(), abortNow)
+	r.createJob("j", false)
+	r.abortJob("j")
+	r.catchUp()
+	if got := r.requestsFor(""); len(got) > 0 {
+		r.t.Errorf("outside an opted-in namespace the controller sent %q", got)
+	}
+	label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"enabled"}}}`, settings.InjectKey)
+	_, err := r.Client.CoreV1().Namespaces().Patch(r.t.Context(), r.namespace, types.MergePatchType, label, metav1.PatchOptions{})
+	must(r.t, err)
+	r.await("p", "Failed=Aborted deadline")
+	r.awaitEvents("j", "Aborted")
+}
+
+// series gives each of our series and its value, such as podprelude_stalls_total{image}.
+func series(t *testing.T) map[string]float64 {
+	t.Helper()
+	families, err := metrics.Registry.Gather()
+	must(t, err)
+	values := map[string]float64{}
+	for _, family := range families {
+		for _, m := range family.GetMetric() {
+			var labels []string
+			for _, label := range m.GetLabel() {
+				labels = append(labels, label.GetValue())
+			}
+			if strings.HasPrefix(family.GetName(), "podprelude_") {
+				values[family.GetName()+"{"+strings.Join(labels, ",")+"}"] = m.GetCounter().GetValue() + m.GetGauge().GetValue()
+			}
+		}
+	}
+	return values
+}
+
+func testMetrics(r room) {
+	const secret = "hunter2"
+	before := series(r.t)
+	r.create("recovers", noSecret())
+	r.await("recovers", "Stalled=config")
+	r.report("recovers", healthy())
+	r.create("hook", stopOnFailure, grace("create=1s"), waiting("PostStartHookError", "login "+secret))
+	r.create("stays", waiting("ErrImagePull", ""))
+	pod := r.await("hook", "Stalled=create Failed=PostStartHookError deadline")
+	if text := r.awaitEvents("hook", "Stalled", "PodFailed", "Stopped") + fmt.Sprint(pod.Status.Conditions); strings.Contains(text, secret) {
+		r.t.Errorf("the hook's output is in %s", text)
+	}
+	want := []string{"podprelude_stalls_total{config}", "podprelude_stalls_total{create}", "podprelude_stalls_total{image}", "podprelude_stalled_pods{image}",
+		"podprelude_recoveries_total{config}", "podprelude_failures_total{create}", "podprelude_stops_total{failure,Pod}"}
+	testenv.Eventually(r.t, "the metrics", func() error {
+		var problems []error
+		for name, value := range series(r.t) {
+			was, known := before[name]
+			if step := value - was; !known || step != 0 && step != 1 || slices.Contains(want, name) != (step == 1) {
+				problems = append(problems, fmt.Errorf("%s went from %v to %v", name, was, value))
+			}
+		}
+		return errors.Join(problems...)
+	})
+}
+
+func testRestart(r room) {
+	stopFirst := r.start(r.t, Options{})
+	r.create("p", noSecret())
+	r.create("recovers-unseen", noSecret())
+	began := status.Condition(r.await("p", "Stalled=config"), status.StalledCondition).LastTransitionTime
+	r.awaitEvents("p", "Stalled")
+	r.awaitEvents("recovers-unseen", "Stalled")
+	stopFirst()
+
+	r.annotate("p", hints.OverrideAnnotation, "config=2s")
+	r.report("recovers-unseen", healthy())
+	defaults, err := settings.FromChart(map[string]string{"on-failure": "stop"})
+	must(r.t, err)
+	r.start(r.t, Options{Defaults: defaults})
+	if now := status.Condition(r.await("p", pastGrace+" deadline"), status.StalledCondition).LastTransitionTime; !now.Equal(&began) {
+		r.t.Errorf("the clock moved from %v to %v", began, now)
+	}
+	r.awaitEvents("p", "Stalled", "PodFailed", "Stopped")
+	r.await("recovers-unseen", "")
+}
+
+func testCreateThenAbort(r room) {
+	const pairs = 200
+	stopController := r.start(r.t, Options{})
+	for i := range pairs {
+		switch i {
+		case pairs / 3:
+			stopController()
+		case 2 * pairs / 3:
+			r.start(r.t, Options{})
+		}
+		name := fmt.Sprint("work-", i)
+		if i%4 < 2 {
+			r.createJob(name, i%4 == 0)
+			r.abortJob(name)
+			continue
+		}
+		r.create(name, map[int]podtest.PodOption{2: unscheduled, 3: always}[i%4])
+		r.annotate(name, settings.AbortKey, "wrong input")
+	}
+	testenv.Eventually(r.t, "every abort", func() error {
+		pods, err := r.Client.CoreV1().Pods(r.namespace).List(r.t.Context(), metav1.ListOptions{})
+		must(r.t, err)
+		jobs, err := r.Client.BatchV1().Jobs(r.namespace).List(r.t.Context(), metav1.ListOptions{})
+		must(r.t, err)
+		aborted := 0
+		for _, pod := range pods.Items {
+			if stop.PodStopped(&pod) && status.Interpret(&pod, nil, time.Now()).State == status.Aborted {
+				aborted++
+			}
+		}
+		for _, job := range jobs.Items {
+			if stop.JobStopped(&job) && status.InterpretJob(&job, nil, nil, time.Now()).State == status.Aborted {
+				aborted++
+			}
+		}
+		if aborted != pairs {
+			return fmt.Errorf("%d of %d are stopped and Aborted", aborted, pairs)
+		}
+		return nil
+	})
+}

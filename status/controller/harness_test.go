@@ -1,0 +1,298 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"podprelude.io/podprelude/injector/hints"
+	"podprelude.io/podprelude/injector/report"
+	"podprelude.io/podprelude/injector/settings"
+	"podprelude.io/podprelude/internal/podtest"
+	"podprelude.io/podprelude/internal/record"
+	st "podprelude.io/podprelude/internal/statustest"
+	"podprelude.io/podprelude/internal/testenv"
+	"podprelude.io/podprelude/status"
+)
+
+// rights are those that docs/controller.md lists, and all that the controller has in these tests.
+var rights = []rbacv1.PolicyRule{
+	{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"list", "watch"}},
+	{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "list", "watch", "patch"}},
+	{APIGroups: []string{""}, Resources: []string{"pods/status"}, Verbs: []string{"patch"}},
+	{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"list", "watch", "create"}},
+	{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"get", "list", "watch", "patch"}},
+}
+
+var (
+	optIn         = map[string]string{settings.InjectKey: string(settings.Enabled)}
+	stopOnFailure = podtest.Annotation(settings.OnFailureKey, string(settings.Stop))
+	abortNow      = podtest.Annotation(settings.AbortKey, "wrong input")
+	always        = podtest.RestartPolicy(corev1.RestartPolicyAlways)
+	unscheduled   = func(pod *corev1.Pod) { pod.Spec.NodeName = "" }
+)
+
+func grace(text string) podtest.PodOption { return podtest.Annotation(hints.OverrideAnnotation, text) }
+
+func waiting(reason, message string) podtest.PodOption {
+	return podtest.All(st.OnNode(time.Now()), st.SandboxReady(time.Now()), st.Container("app", st.Waiting(reason, message)))
+}
+
+func noSecret() podtest.PodOption {
+	return waiting("CreateContainerConfigError", `secret "db" not found`)
+}
+func hopeless() podtest.PodOption { return waiting("InvalidImageName", "invalid reference format") }
+
+func healthy() podtest.PodOption {
+	now := time.Now()
+	return podtest.All(st.OnNode(now), st.SandboxReady(now), st.Container("app", st.Running(now, true)), st.Ready(now))
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// lab is a real API server. The tests stand in for its scheduler and its kubelet, by writing statuses.
+type lab struct {
+	*testenv.Cluster
+	config *rest.Config
+
+	mu       sync.Mutex
+	requests []string
+	// before holds, by request, something to do once just ahead of it.
+	before  map[string]func()
+	watches map[string]int
+}
+
+func newLab(t *testing.T) *lab {
+	t.Helper()
+	l := &lab{Cluster: testenv.Start(t), before: map[string]func(){}, watches: map[string]int{}}
+	const name = "controller"
+	_, err := l.Client.RbacV1().ClusterRoles().Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rights}, metav1.CreateOptions{})
+	must(t, err)
+	_, err = l.Client.RbacV1().ClusterRoleBindings().Create(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name},
+		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}}}, metav1.CreateOptions{})
+	must(t, err)
+	user, err := l.Env.AddUser(envtest.User{Name: name}, &rest.Config{QPS: -1})
+	must(t, err)
+	l.config = user.Config()
+	l.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return spy{l, next} })
+	return l
+}
+
+type spy struct {
+	*lab
+	next http.RoundTripper
+}
+
+func (s spy) RoundTrip(r *http.Request) (*http.Response, error) {
+	request := r.Method + " " + r.URL.Path
+	s.mu.Lock()
+	s.requests = append(s.requests, request)
+	hook := s.before[request]
+	delete(s.before, request)
+	if r.URL.Query().Get("watch") == "true" {
+		s.watches[r.URL.Path]++
+		context.AfterFunc(r.Context(), func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.watches[r.URL.Path]--
+		})
+	}
+	s.mu.Unlock()
+	if hook != nil {
+		hook()
+	}
+	return s.next.RoundTrip(r)
+}
+
+// start runs a controller until the test ends, or stop is called.
+func (l *lab) start(t *testing.T, options Options) (stop func()) {
+	t.Helper()
+	mgr, err := manager.New(l.config, manager.Options{Cache: cache.Options{ByObject: CacheOptions()}, Metrics: metricsserver.Options{BindAddress: "0"}})
+	must(t, err)
+	must(t, Setup(mgr, options))
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- mgr.Start(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(stop)
+	return stop
+}
+
+// room is one test's namespace.
+type room struct {
+	*lab
+	t         *testing.T
+	namespace string
+}
+
+func (l *lab) room(t *testing.T, labels, annotations map[string]string) room {
+	return room{l, t, l.Namespace(t, labels, annotations)}
+}
+
+func (r room) path(rest string) string { return "/api/v1/namespaces/" + r.namespace + "/" + rest }
+
+// requestsFor gives the controller's requests whose path holds the text.
+func (r room) requestsFor(rest string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.requests), func(request string) bool { return !strings.Contains(request, r.path(rest)) })
+}
+
+// create makes a managed, run-to-completion pod on a node, and then gives it the status that the options do.
+func (r room) create(name string, options ...podtest.PodOption) *corev1.Pod {
+	r.t.Helper()
+	pod := podtest.Pod(name, podtest.Label(report.ManagedLabel, "true"), podtest.RestartPolicy(corev1.RestartPolicyNever),
+		func(pod *corev1.Pod) { pod.Spec.NodeName = "node" }, podtest.All(options...))
+	created, err := r.Client.CoreV1().Pods(r.namespace).Create(r.t.Context(), pod, metav1.CreateOptions{})
+	must(r.t, err)
+	if len(pod.Status.Conditions) > 0 {
+		r.report(name, func(live *corev1.Pod) {
+			live.Status.InitContainerStatuses, live.Status.ContainerStatuses = pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses
+			if pod.Status.Phase != "" {
+				live.Status.Phase = pod.Status.Phase
+			}
+			for _, c := range pod.Status.Conditions {
+				st.Condition(c.Type, c.Status, c.LastTransitionTime.Time, c.Reason, c.Message)(live)
+			}
+		})
+	}
+	return created
+}
+
+// report changes a pod's status. A hook may call it, so it doesn't end the test.
+func (r room) report(name string, options ...podtest.PodOption) {
+	r.t.Helper()
+	pods := r.Client.CoreV1().Pods(r.namespace)
+	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		pod, err := pods.Get(r.t.Context(), name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		podtest.All(options...)(pod)
+		_, err = pods.UpdateStatus(r.t.Context(), pod, metav1.UpdateOptions{})
+		return err
+	}); err != nil {
+		r.t.Error(err)
+	}
+}
+
+func annotation(key, value string) []byte {
+	return fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
+}
+
+func (r room) annotate(name, key, value string) {
+	r.t.Helper()
+	_, err := r.Client.CoreV1().Pods(r.namespace).Patch(r.t.Context(), name, types.MergePatchType, annotation(key, value), metav1.PatchOptions{})
+	must(r.t, err)
+}
+
+func (r room) createJob(name string, suspend bool) *batchv1.Job {
+	r.t.Helper()
+	job, err := r.Client.BatchV1().Jobs(r.namespace).Create(r.t.Context(), &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: batchv1.JobSpec{Suspend: &suspend, Template: corev1.PodTemplateSpec{Spec: podtest.Pod("", podtest.RestartPolicy(corev1.RestartPolicyNever)).Spec}}}, metav1.CreateOptions{})
+	must(r.t, err)
+	return job
+}
+
+func (r room) abortJob(name string) {
+	r.t.Helper()
+	_, err := r.Client.BatchV1().Jobs(r.namespace).Patch(r.t.Context(), name, types.MergePatchType, annotation(settings.AbortKey, "wrong input"), metav1.PatchOptions{})
+	must(r.t, err)
+}
+
+func (r room) pod(name string) *corev1.Pod {
+	r.t.Helper()
+	pod, err := r.Client.CoreV1().Pods(r.namespace).Get(r.t.Context(), name, metav1.GetOptions{})
+	must(r.t, err)
+	return pod
+}
+
+// marks describes all that the controller has done to a pod, such as "Stalled=config Failed=Aborted deadline".
+func marks(pod *corev1.Pod) string {
+	var found []string
+	for _, kind := range []corev1.PodConditionType{status.StalledCondition, status.FailedCondition} {
+		if c := status.Condition(pod, kind); c != nil {
+			found = append(found, strings.TrimPrefix(string(kind), settings.Prefix)+"="+c.Reason)
+		}
+	}
+	if pod.Spec.ActiveDeadlineSeconds != nil {
+		found = append(found, "deadline")
+	}
+	if pod.Status.Phase == corev1.PodFailed {
+		found = append(found, "ended")
+	}
+	return strings.Join(found, " ")
+}
+
+func (r room) await(name, want string) (pod *corev1.Pod) {
+	r.t.Helper()
+	testenv.Eventually(r.t, name+" to have "+want, func() error {
+		if pod = r.pod(name); marks(pod) != want {
+			return fmt.Errorf("it has %q", marks(pod))
+		}
+		return nil
+	})
+	return pod
+}
+
+// events gives the controller's events about an object, by reason.
+func (r room) events(name string) (reasons []string, messages string) {
+	r.t.Helper()
+	list, err := r.Client.CoreV1().Events(r.namespace).List(r.t.Context(), metav1.ListOptions{FieldSelector: "source=" + record.Source + ",involvedObject.name=" + name})
+	must(r.t, err)
+	for _, event := range list.Items {
+		reasons, messages = append(reasons, event.Reason), messages+event.Message+"\n"
+	}
+	slices.Sort(reasons)
+	return reasons, messages
+}
+
+func (r room) awaitEvents(name string, want ...string) (messages string) {
+	r.t.Helper()
+	slices.Sort(want)
+	testenv.Eventually(r.t, "the events of "+name, func() error {
+		var got []string
+		if got, messages = r.events(name); !slices.Equal(got, want) {
+			return fmt.Errorf("(-want +got):\n%s", cmp.Diff(want, got))
+		}
+		return nil
+	})
+	return messages
+}
+
+// catchUp returns once the controller has seen every change so far, and has had time to act on them.
+// It waits for a later pod to pass through its grace, in a namespace of its own.
+func (r room) catchUp() {
+	r.t.Helper()
+	other := r.room(r.t, optIn, nil)
+	other.create("marker", noSecret(), grace("config=1s"))
+	other.await("marker", "Stalled=config Failed=CreateContainerConfigError")
+}

@@ -1,0 +1,155 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podprelude.io/podprelude/internal/podtest"
+	st "podprelude.io/podprelude/internal/statustest"
+	"podprelude.io/podprelude/status"
+)
+
+var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+// story plays a pod's life to the planner, on a clock of its own.
+type story struct {
+	pod    *corev1.Pod
+	now    time.Time
+	last   plan
+	events []string
+}
+
+func newStory(options ...podtest.PodOption) *story {
+	pod := podtest.Pod("p", st.OnNode(noon), st.SandboxReady(noon), podtest.All(options...))
+	pod.CreationTimestamp = metav1.NewTime(noon)
+	return &story{pod: pod, now: noon}
+}
+
+func (s *story) look() {
+	s.last = planner{slowAfter: defaultSlowAfter}.plan(s.pod, nil, s.now)
+	s.pod = s.last.wanted
+	for _, event := range s.last.events {
+		s.events = append(s.events, event.Reason)
+	}
+}
+
+// hold changes the status, and lets time pass, waking only when the plan asks.
+func (s *story) hold(d time.Duration, options ...podtest.PodOption) {
+	podtest.All(options...)(s.pod)
+	end := s.now.Add(d)
+	for s.look(); !s.last.wakeAt.IsZero() && !s.last.wakeAt.After(end); s.look() {
+		s.now = s.last.wakeAt
+	}
+	s.now = end
+}
+
+func (s *story) check(t *testing.T, wantMarks string, wantEvents ...string) {
+	t.Helper()
+	if marks(s.pod) != wantMarks || !slices.Equal(s.events, wantEvents) {
+		t.Fatalf("after %v the pod has %q and the events %q; want %q and %q", s.now.Sub(noon), marks(s.pod), s.events, wantMarks, wantEvents)
+	}
+}
+
+func TestCrashLoopKeepsOneClock(t *testing.T) {
+	for _, run := range []time.Duration{time.Second, 2 * time.Minute} {
+		s := newStory(podtest.RestartPolicy(corev1.RestartPolicyOnFailure))
+		var last *corev1.ContainerStateTerminated
+		for restarts := range int32(9) {
+			s.hold(run, st.Container("app", st.Running(s.now, true), st.After(restarts, last)), st.Ready(s.now))
+			if s.last.stoppable {
+				t.Fatalf("the pod may be stopped while its container runs: %+v", s.last.verdict)
+			}
+			exit := st.Exit(1, "Error", s.now.Add(-run), s.now)
+			s.hold(time.Second, st.Container("app", st.Terminated(exit), st.After(restarts, last)), st.Unready(s.now))
+			pause := min(10*time.Second<<restarts, 5*time.Minute)
+			s.hold(pause, st.Container("app", st.Waiting("CrashLoopBackOff", "back-off "+pause.String()), st.After(restarts, exit)))
+			last = exit
+		}
+		s.check(t, "Stalled=crash Failed=CrashLoopBackOff", "Stalled", "PodFailed")
+		if want := noon.Add(run + time.Second); !s.last.stoppable || !s.last.verdict.Since.Equal(want) {
+			t.Errorf("got %+v, want a pod that may be stopped, with a clock from %v", s.last, want)
+		}
+		s.hold(9*time.Minute, st.Container("app", st.Running(s.now, true), st.After(9, last)), st.Ready(s.now))
+		s.check(t, "Stalled=crash Failed=CrashLoopBackOff", "Stalled", "PodFailed")
+		s.hold(time.Minute)
+		s.check(t, "", "Stalled", "PodFailed", "Recovered")
+	}
+}
+
+func TestOneCrashIsNoFailure(t *testing.T) {
+	s := newStory(always)
+	exit := st.Exit(1, "Error", noon, noon)
+	s.hold(time.Second, st.Container("app", st.Terminated(exit)))
+	s.hold(time.Hour, st.Container("app", st.Running(s.now, false), st.After(1, exit)))
+	s.check(t, "", "Stalled", "Recovered")
+}
+
+func TestPrecheckStallsOnlyWhenSlow(t *testing.T) {
+	s := newStory(podtest.Init("check", st.Precheck), podtest.RestartPolicy(corev1.RestartPolicyNever))
+	s.hold(29*time.Second, st.Container("check", st.Running(noon, false)))
+	s.check(t, "")
+	s.hold(15 * time.Minute)
+	s.check(t, "Stalled=precheck", "Stalled")
+	s.hold(2 * time.Second)
+	s.check(t, "Stalled=precheck Failed=PrecheckNotPassed", "Stalled", "PodFailed")
+	if !s.last.stoppable {
+		t.Error("the pod may not be stopped")
+	}
+}
+
+func TestFailedAppIsMarkedOnlyIfItsPodLivesOn(t *testing.T) {
+	s := newStory(podtest.RestartPolicy(corev1.RestartPolicyNever), podtest.Init("istio-init"), podtest.App("app"), podtest.App("istio-proxy", podtest.Args("proxy", "sidecar")))
+	s.hold(59*time.Second, st.Container("app", st.Terminated(st.Exit(1, "Error", noon, noon))), st.Container("istio-proxy", st.Running(noon, true)))
+	s.check(t, "")
+	s.hold(time.Second)
+	s.check(t, "Failed=Error", "PodFailed")
+}
+
+func TestEachClassGetsItsOwnGrace(t *testing.T) {
+	s := newStory()
+	s.hold(9*time.Minute, st.Container("app", st.Waiting("ErrImagePull", "")))
+	s.hold(5*time.Minute, st.Container("app", st.Waiting("CreateContainerConfigError", "")))
+	s.check(t, "Stalled=config", "Stalled", "Stalled")
+}
+
+// A plan that asked for more after it had been carried out would write for ever.
+func TestPlansSettleAndNeverCutAGraceShort(t *testing.T) {
+	for seed := range uint64(20_000) {
+		pod, events := st.Random(seed, noon)
+		pl := planner{slowAfter: defaultSlowAfter}
+		first := pl.plan(pod, events, noon)
+		if second := pl.plan(first.wanted, events, noon); second.wanted != first.wanted {
+			t.Fatalf("seed %d: %q, then %q, then %q:\n%+v\n%+v", seed, marks(pod), marks(first.wanted), marks(second.wanted), first.verdict, second.verdict)
+		}
+		was, is := status.Condition(pod, status.StalledCondition), status.Condition(first.wanted, status.StalledCondition)
+		if is == nil || was != nil && *was == *is {
+			continue
+		}
+		if is.LastTransitionTime.Time.Before(noon) || first.stoppable && !first.verdict.Deadline.IsZero() {
+			t.Errorf("seed %d: a new clock %+v, with the plan %+v", seed, is, first.verdict)
+		}
+	}
+}
+
+func TestAgendaForgetsWhatAListLacks(t *testing.T) {
+	a := newAgenda()
+	put := func(name string) { a.put(&metav1.ObjectMeta{Namespace: "n", Name: name}, note{awaitsSandbox: true}) }
+	put("kept")
+	put("deleted-unseen")
+	watching := false
+	a.markSlow(requestFor("n", "deleted-unseen"), func() context.CancelFunc {
+		watching = true
+		return func() { watching = false }
+	})
+	a.beginList()
+	put("kept")
+	a.sweep()
+	if got := a.requestsIn("n"); len(got) != 1 || got[0].Name != "kept" || watching {
+		t.Errorf("the agenda has %v, and watches events: %v", got, watching)
+	}
+}
