@@ -33,13 +33,18 @@ import (
 	"podprelude.io/podprelude/status"
 )
 
-// rights are those that docs/controller.md lists, and all that the controller has in these tests.
+// rights and stopRights are those that docs/controller.md lists, and all that the controller has in these tests.
 var rights = []rbacv1.PolicyRule{
 	{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"list", "watch"}},
-	{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "list", "watch", "patch"}},
+	{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "list", "watch"}},
 	{APIGroups: []string{""}, Resources: []string{"pods/status"}, Verbs: []string{"patch"}},
 	{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"list", "watch", "create"}},
-	{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"get", "list", "watch", "patch"}},
+	{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"get", "list", "watch"}},
+}
+
+var stopRights = []rbacv1.PolicyRule{
+	{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"patch"}},
+	{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"patch"}},
 }
 
 var (
@@ -88,17 +93,22 @@ type lab struct {
 func newLab(t *testing.T) *lab {
 	t.Helper()
 	l := &lab{Cluster: testenv.Start(t), before: map[string]func(){}, watches: map[string]int{}}
-	const name = "controller"
-	_, err := l.Client.RbacV1().ClusterRoles().Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rights}, metav1.CreateOptions{})
+	l.config = l.userWith(t, "controller", slices.Concat(rights, stopRights))
+	return l
+}
+
+func (l *lab) userWith(t *testing.T, name string, rules []rbacv1.PolicyRule) *rest.Config {
+	t.Helper()
+	_, err := l.Client.RbacV1().ClusterRoles().Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rules}, metav1.CreateOptions{})
 	must(t, err)
 	_, err = l.Client.RbacV1().ClusterRoleBindings().Create(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name},
 		RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}}}, metav1.CreateOptions{})
 	must(t, err)
 	user, err := l.Env.AddUser(envtest.User{Name: name}, &rest.Config{QPS: -1})
 	must(t, err)
-	l.config = user.Config()
-	l.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return spy{l, next} })
-	return l
+	config := user.Config()
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return spy{l, next} })
+	return config
 }
 
 type spy struct {
