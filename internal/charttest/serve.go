@@ -28,6 +28,8 @@ func Build(t testing.TB) string {
 	program := filepath.Join(t.TempDir(), "podprelude")
 	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./cmd/podprelude")
 	build.Dir = repository()
+	// As it is shipped, and so that a run under -race reuses the build cache.
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building podprelude: %v\n%s", err, output)
 	}
