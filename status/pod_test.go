@@ -2,6 +2,7 @@ package status
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -48,7 +49,7 @@ func TestClock(t *testing.T) {
 	foreign, namesake, modern := event("app", "1m"), event("app", "1m"), event("app", "0s")
 	foreign.InvolvedObject.UID, foreign.InvolvedObject.Name = "", "other"
 	namesake.InvolvedObject.UID = "earlier"
-	modern.EventTime.Time, modern.FirstTimestamp.Time = ago("2m"), Verdict{}.Since
+	modern.EventTime.Time, modern.FirstTimestamp.Time = ago("2m"), time.Time{}
 	app := st.Container("app", noSecret)
 	runPodCases(t, []podCase{
 		{name: "latest progress", pod: startedPod("1h", podtest.Init("a"), ended("a", 0, "1m"), app), want: config(Recovering, "1m")},
