@@ -119,7 +119,7 @@ func workingCopy(pod *corev1.Pod) *corev1.Pod {
 	maps.Copy(copied.Annotations, pod.Annotations)
 	spec := &copied.Spec
 	spec.InitContainers, spec.Containers = slices.Clone(spec.InitContainers), slices.Clone(spec.Containers)
-	spec.Volumes, spec.ImagePullSecrets = slices.Clip(spec.Volumes), slices.Clip(spec.ImagePullSecrets)
+	spec.ImagePullSecrets = slices.Clip(spec.ImagePullSecrets)
 	return &copied
 }
 

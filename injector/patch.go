@@ -54,7 +54,8 @@ func at(path string, index int) string { return path + "/" + strconv.Itoa(index)
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
 func diff(before *Pod, after *corev1.Pod) []jsonpatch.Operation {
-	var p patch
+	const usualOperations = 32
+	p := make(patch, 0, usualOperations)
 	if !before.HasMetadata {
 		p.addObject("/metadata")
 	}

@@ -64,7 +64,8 @@ func (g Gate) installer(spec *corev1.PodSpec, firstCheck *corev1.Container) core
 func (g Gate) addVolume(pod *corev1.Pod) {
 	spec := &pod.Spec
 	if podspec.Volume(spec, volumeName) == nil {
-		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: volumeName, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		volume := corev1.Volume{Name: volumeName, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}
+		spec.Volumes = slices.Concat(spec.Volumes, []corev1.Volume{volume})
 	}
 	// An emptyDir that isn't listed here keeps the cluster autoscaler from removing the node.
 	switch listed := pod.Annotations[safeToEvict]; {

@@ -8,7 +8,7 @@ import (
 )
 
 // gcHeadroom is how much garbage may pile up between collections.
-const gcHeadroom = 12 << 20
+const gcHeadroom = 8 << 20
 
 // TuneGC makes the collector's headroom about constant, unless GOGC is set. It affects the whole process.
 //

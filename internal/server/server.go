@@ -55,7 +55,7 @@ func Run(ctx context.Context, config *rest.Config, options Options, log logr.Log
 		return err
 	}
 
-	serving := ctrlwebhook.Options{Host: host, Port: port, CertDir: options.CertDir}
+	serving := ctrlwebhook.Options{Host: host, Port: port, CertDir: options.CertDir, WebhookMux: http.NewServeMux()}
 	var certificate *certs.Manager
 	if options.CertDir == "" {
 		options.Certs.Namespace = options.Namespace
@@ -74,7 +74,7 @@ func Run(ctx context.Context, config *rest.Config, options Options, log logr.Log
 	if err != nil {
 		return err
 	}
-	if err := addWebhook(ctx, mgr, options, certificate); err != nil {
+	if err := addWebhook(ctx, mgr, serving.WebhookMux, options, certificate); err != nil {
 		return err
 	}
 	if options.Controller {
@@ -98,13 +98,14 @@ func checkVersion(ctx context.Context, clientset *kubernetes.Clientset) error {
 	return version.CheckKubernetes(info.GitVersion)
 }
 
-func addWebhook(ctx context.Context, mgr manager.Manager, options Options, certificate *certs.Manager) error {
+func addWebhook(ctx context.Context, mgr manager.Manager, mux *http.ServeMux, options Options, certificate *certs.Manager) error {
 	namespaces, err := webhook.NewNamespaceCache(ctx, mgr.GetCache())
 	if err != nil {
 		return err
 	}
 	handler := &webhook.Handler{Injector: options.Injector, Namespaces: namespaces, Log: mgr.GetLogger().WithName("webhook")}
-	mgr.GetWebhookServer().Register(webhook.Path, closingOnceDone(ctx, handler))
+	// The server's Register would add metrics that repeat the handler's own.
+	mux.Handle(webhook.Path, closingOnceDone(ctx, handler))
 
 	problems := []error{
 		mgr.AddHealthzCheck("ping", healthz.Ping),

@@ -54,7 +54,7 @@ func spec(d *jx.Decoder, pod *injector.Pod) error {
 		case "containers":
 			return containers(d, pod, &s.Containers, &pod.ContainerJSON)
 		case "volumes":
-			return list(d, &s.Volumes, volume)
+			return list(d, &s.Volumes, many, volume)
 		case "restartPolicy":
 			return text(d, &s.RestartPolicy)
 		case "hostNetwork":
@@ -72,11 +72,11 @@ func spec(d *jx.Decoder, pod *injector.Pod) error {
 			s.SecurityContext = &corev1.PodSecurityContext{}
 			return runAsUser(d, &s.SecurityContext.RunAsUser)
 		case "imagePullSecrets":
-			return list(d, &s.ImagePullSecrets, func(d *jx.Decoder, secret *corev1.LocalObjectReference) error {
+			return list(d, &s.ImagePullSecrets, few, func(d *jx.Decoder, secret *corev1.LocalObjectReference) error {
 				return member(d, "name", func(d *jx.Decoder) error { return text(d, &secret.Name) })
 			})
 		case "resourceClaims":
-			return list(d, &s.ResourceClaims, func(d *jx.Decoder, _ *corev1.PodResourceClaim) error { return skip(d) })
+			return list(d, &s.ResourceClaims, few, func(d *jx.Decoder, _ *corev1.PodResourceClaim) error { return skip(d) })
 		}
 		return skip(d)
 	})
@@ -84,7 +84,7 @@ func spec(d *jx.Decoder, pod *injector.Pod) error {
 
 func containers(d *jx.Decoder, pod *injector.Pod, typed *[]corev1.Container, raws *[]json.RawMessage) error {
 	*raws = nil
-	return list(d, typed, func(d *jx.Decoder, c *corev1.Container) error {
+	return list(d, typed, few, func(d *jx.Decoder, c *corev1.Container) error {
 		raw, err := d.Raw()
 		if err != nil {
 			return err
@@ -106,19 +106,19 @@ func container(d *jx.Decoder, c *corev1.Container) error {
 		case "image":
 			return text(d, &c.Image)
 		case "command":
-			return list(d, &c.Command, text)
+			return list(d, &c.Command, few, text)
 		case "args":
-			return list(d, &c.Args, text)
+			return list(d, &c.Args, many, text)
 		case "env":
-			return list(d, &c.Env, envVar)
+			return list(d, &c.Env, many, envVar)
 		case "ports":
-			return list(d, &c.Ports, port)
+			return list(d, &c.Ports, few, port)
 		case "resources":
 			return resources(d, &c.Resources)
 		case "volumeMounts":
-			return list(d, &c.VolumeMounts, volumeMount)
+			return list(d, &c.VolumeMounts, many, volumeMount)
 		case "volumeDevices":
-			return list(d, &c.VolumeDevices, func(d *jx.Decoder, device *corev1.VolumeDevice) error {
+			return list(d, &c.VolumeDevices, few, func(d *jx.Decoder, device *corev1.VolumeDevice) error {
 				return member(d, "devicePath", func(d *jx.Decoder) error { return text(d, &device.DevicePath) })
 			})
 		case "securityContext":

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/go-faster/jx"
@@ -58,12 +59,21 @@ type element interface {
 // maxElements bounds memory: three bytes of JSON can stand for a struct of several hundred.
 const maxElements = injector.MaxMounts
 
-func list[T element](d *jx.Decoder, target *[]T, read func(*jx.Decoder, *T) error) error {
+// Room for a meshed pod's lists spares growing them step by step, which made a quarter of an admission's garbage.
+const (
+	few  = 2
+	many = 16
+)
+
+func list[T element](d *jx.Decoder, target *[]T, room int, read func(*jx.Decoder, *T) error) error {
 	*target = nil
 	if d.Next() == jx.Null {
 		return d.Null()
 	}
 	return d.Arr(func(d *jx.Decoder) error {
+		if len(*target) == few {
+			*target = slices.Grow(*target, room-few)
+		}
 		if len(*target) == maxElements {
 			return fmt.Errorf("%w: a list has over %d entries", injector.ErrLimit, maxElements)
 		}
