@@ -197,7 +197,7 @@ func describe(namespace string) string {
 	}
 	text := fmt.Appendf(nil, "namespace %s:\n", namespace)
 	for _, e := range events.Items {
-		text = fmt.Appendf(text, "event %s %s %s: %s\n", e.LastTimestamp.Format("15:04:05"), e.InvolvedObject.Name, e.Reason, e.Message)
+		text = fmt.Appendf(text, "event %s x%d %s %s: %s\n", e.CreationTimestamp.Format("15:04:05"), max(e.Count, 1), e.InvolvedObject.Name, e.Reason, e.Message)
 	}
 	for _, pod := range pods.Items {
 		status, _ := yaml.Marshal(pod.Status)

@@ -140,11 +140,13 @@ func TestCrashLoopKeepsOneClock(t *testing.T) {
 	watch.awaitState(status.Recovering)
 
 	last := s.awaitPod("web", "to restart three times", func(pod *corev1.Pod) bool { return restarts(pod) >= max(3, restarts(first)+1) })
+	watch.awaitState(status.Recovering)
 	if stalled := condition(last, stalledCondition); stalled == nil || stalled.Reason != "crash" || !stalled.LastTransitionTime.Equal(&began) {
 		t.Errorf("the pod is stalled on %+v, want the class crash since %v", stalled, began)
 	}
 	for _, got := range watch.verdicts() {
-		if got.State != status.Recovering || !got.Since.Equal(began.Time) {
+		// A container with no probe is ready while it runs, and one crash is not yet a loop.
+		if got.State != status.Ready && (got.State != status.Recovering || !got.Since.Equal(began.Time)) {
 			t.Errorf("a verdict was %+v, want Recovering since %v", got, began)
 		}
 	}
