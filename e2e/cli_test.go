@@ -110,15 +110,12 @@ func (p *process) states() (states []status.State) {
 }
 
 // awaitState waits for the latest verdict of a watch to have a state.
-func (p *process) awaitState(want status.State) (latest status.Verdict) {
+func (p *process) awaitState(want status.State) {
 	p.Helper()
 	p.await("the verdict "+string(want), func(context.Context) error {
-		if all := p.verdicts(); len(all) > 0 {
-			latest = all[len(all)-1]
-		}
-		return holds(latest.State == want)
+		states := p.states()
+		return holds(len(states) > 0 && states[len(states)-1] == want)
 	})
-	return latest
 }
 
 func (s *space) watch(pod string) *process {

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"podprelude.io/podprelude/injector/settings"
 	"podprelude.io/podprelude/internal/podtest"
 )
 
@@ -101,8 +102,14 @@ func TestMeshedJobCompletes(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
 	db := s.raise(s.flag("db")).meshed()
-	s.startJob(job("report", check(db), app("get="+db), standInMesh))
+	s.startJob(job("report", podtest.Annotation(settings.PrechecksKey, "converted"),
+		check(db), podtest.Init("converted", standIn("get="+db)), app("get="+db), standInMesh))
 	s.awaitJob("report", batchv1.JobComplete)
-	s.awaitLog(s.onlyPod().Name, proxyName, "draining")
+	pod := s.onlyPod()
+	s.awaitLog(pod.Name, proxyName, "draining")
+	s.awaitLog(pod.Name, "converted", "attempt 1 passed")
+	if end := statusOf(pod, "converted").State.Terminated; end == nil || end.ExitCode != 0 {
+		t.Errorf("the gate ended with %+v, want exit code 0 on SIGTERM", end)
+	}
 	s.launch("wait", "job/report").wantExit(0, "Succeeded")
 }

@@ -64,19 +64,29 @@ func (s *space) runOutages(lengths []time.Duration) {
 	}
 }
 
+// passedAt reads from the node's log when a converted check passed. The rest of its delay is the kubelet's.
+func (s *space) passedAt(pod string) (at time.Time) {
+	log, err := s.pods().GetLogs(pod, &corev1.PodLogOptions{Container: checkName, Timestamps: true, TailLines: new(int64(1))}).DoRaw(s.Context())
+	s.must(err)
+	stamp, _, _ := strings.Cut(string(log), " ")
+	s.must(at.UnmarshalText([]byte(stamp)))
+	return at
+}
+
 func (s *space) reportRecovery(b *testing.B, lengths []time.Duration) {
-	var means [len(recoveryKinds)]float64
-	table := fmt.Sprintf("\n%-8s %22s %17s\n", "outage", "plain init container", "converted check")
-	const row = "%-8s %20.1f s %15.1f s\n"
+	var means [3]float64
+	table := fmt.Sprintf("\n%-8s %22s %17s %26s\n", "outage", "plain init container", "converted check", "of which until it passed")
+	const row = "%-8s %20.1f s %15.1f s %24.1f s\n"
 	for i, length := range lengths {
-		var delays [len(recoveryKinds)]float64
-		for k, kind := range recoveryKinds {
-			delays[k] = s.raisedAt(s.flag(recoveryPod(kind.name, i))).Sub(s.raisedAt(s.outageFlag(i))).Seconds()
+		up, plain, converted := s.raisedAt(s.outageFlag(i)), recoveryPod("plain", i), recoveryPod("converted", i)
+		var delays [len(means)]float64
+		for k, at := range []time.Time{s.raisedAt(s.flag(plain)), s.raisedAt(s.flag(converted)), s.passedAt(converted)} {
+			delays[k] = at.Sub(up).Seconds()
 			means[k] += delays[k] / float64(len(lengths))
 		}
-		table += fmt.Sprintf(row, length, delays[0], delays[1])
+		table += fmt.Sprintf(row, length, delays[0], delays[1], delays[2])
 	}
-	table += fmt.Sprintf(row, "mean", means[0], means[1])
+	table += fmt.Sprintf(row, "mean", means[0], means[1], means[2])
 	fmt.Printf("%sratio    %.3f (converted / plain; the target is at most 0.2)\n\n", table, means[1]/means[0])
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(means[0], "plain-s")
