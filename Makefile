@@ -52,7 +52,7 @@ lint: ## Type-check, vet and lint everything
 
 fuzz: ## Run each fuzzer for FUZZTIME
 	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
-	  go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
+	  go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "$$(dirname "$$file")"; \
 	done
 
 generate: ## Rewrite docs/values.md from the chart's values; make test fails when it is stale

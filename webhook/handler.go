@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,12 +36,13 @@ const (
 	maxPooledBytes = 256 << 10
 	// A client that is still sending when the answer comes may lose the answer, so some of the excess is read.
 	maxDiscardedBytes = 64 << 20
+	maxPatience       = 2 * time.Second
 )
 
 // Namespaces gives what a namespace adds to its pods' mutations, without a network call.
-// With an error, it gives as much as it knows.
+// It may wait up to patience for news of the namespace. With an error, it gives as much as it knows.
 type Namespaces interface {
-	Lookup(ctx context.Context, name string) (injector.Namespace, error)
+	Lookup(ctx context.Context, name string, patience time.Duration) (injector.Namespace, error)
 }
 
 // Handler is the admission endpoint.
@@ -122,7 +124,7 @@ func (h *Handler) admit(r *http.Request, x *exchange) (_ result, err error) {
 	if x.request, err = wire.DecodeRequest(x.body.Bytes()); err != nil || x.request.Pod == nil {
 		return skipped, err
 	}
-	namespace, err := h.Namespaces.Lookup(r.Context(), x.request.Namespace)
+	namespace, err := h.Namespaces.Lookup(r.Context(), x.request.Namespace, patience(r))
 	if err != nil {
 		x.warn(err.Error())
 	}
@@ -137,6 +139,15 @@ func (h *Handler) admit(r *http.Request, x *exchange) (_ result, err error) {
 		err = wire.EncodePatch(&x.patch, mutation.Patch)
 	}
 	return resultOf(&mutation), err
+}
+
+// patience leaves half of the time that the API server says it will wait, so that our waiting never fails the call.
+func patience(r *http.Request) time.Duration {
+	timeout, err := time.ParseDuration(strings.TrimPrefix(r.URL.RawQuery, "timeout="))
+	if err != nil {
+		return maxPatience
+	}
+	return min(timeout/2, maxPatience)
 }
 
 // giveUp turns any failure into an admission with no patch.

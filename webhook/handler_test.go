@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	applier "github.com/evanphx/json-patch/v5"
@@ -28,7 +29,9 @@ import (
 // lookup is a stand-in for the cache, which internal/server tests on a real API server.
 type lookup func() (injector.Namespace, error)
 
-func (l lookup) Lookup(context.Context, string) (injector.Namespace, error) { return l() }
+func (l lookup) Lookup(context.Context, string, time.Duration) (injector.Namespace, error) {
+	return l()
+}
 
 func plainNamespace() (injector.Namespace, error) { return injector.Namespace{}, nil }
 
@@ -214,6 +217,14 @@ func TestWarningsDoNotStopTheMutation(t *testing.T) {
 			t.Errorf("patch %s, warnings (-want +got):\n%s", response.Patch, diff)
 		}
 	})
+}
+
+func TestPatienceFitsTheAPIServersTimeout(t *testing.T) {
+	for query, want := range map[string]time.Duration{"?timeout=1s": 500 * time.Millisecond, "?timeout=30s": 2 * time.Second, "": 2 * time.Second} {
+		if got := patience(httptest.NewRequest(http.MethodPost, Path+query, nil)); got != want {
+			t.Errorf("%q: got %v, want %v", query, got, want)
+		}
+	}
 }
 
 func TestRequestsThatAreNoReview(t *testing.T) {

@@ -22,8 +22,6 @@ import (
 )
 
 const (
-	// catchUpLimit is well inside the webhook's time-out.
-	catchUpLimit = 2 * time.Second
 	catchUpPause = 2 * time.Millisecond
 	// A namespace that didn't turn up isn't waited for again until its pods have paused for this long.
 	missMemory = 30 * time.Second
@@ -76,8 +74,8 @@ func (c *NamespaceCache) Ready(*http.Request) error {
 //
 // The API server calls us only for a namespace that has opted in. If the cache doesn't show
 // that, it is a moment behind, and so are the settings: they are worth a short wait.
-func (c *NamespaceCache) Lookup(ctx context.Context, name string) (injector.Namespace, error) {
-	if !c.current(name) && !c.catchUp(ctx, name) {
+func (c *NamespaceCache) Lookup(ctx context.Context, name string, patience time.Duration) (injector.Namespace, error) {
+	if !c.current(name) && !c.catchUp(ctx, name, patience) {
 		namespaceMisses.Inc()
 	}
 	found := injector.Namespace{LimitRanges: c.limitRangesIn(name)}
@@ -94,9 +92,9 @@ func (c *NamespaceCache) current(name string) bool {
 	return namespace != nil && settings.OptedIn(namespace.Labels) && c.limitRanges.HasSynced()
 }
 
-func (c *NamespaceCache) catchUp(ctx context.Context, name string) bool {
+func (c *NamespaceCache) catchUp(ctx context.Context, name string, patience time.Duration) bool {
 	if _, missed := c.misses.Get(name); !missed {
-		err := wait.PollUntilContextTimeout(ctx, catchUpPause, catchUpLimit, false, func(context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(ctx, catchUpPause, patience, false, func(context.Context) (bool, error) {
 			return c.current(name), nil
 		})
 		if err == nil || ctx.Err() != nil {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	applier "github.com/evanphx/json-patch/v5"
 	"github.com/go-logr/logr"
@@ -25,7 +26,7 @@ import (
 // plainNamespaces stands in for the cache, whose cost is part of the round trip.
 type plainNamespaces struct{}
 
-func (plainNamespaces) Lookup(context.Context, string) (injector.Namespace, error) {
+func (plainNamespaces) Lookup(context.Context, string, time.Duration) (injector.Namespace, error) {
 	return injector.Namespace{}, nil
 }
 
