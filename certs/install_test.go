@@ -24,6 +24,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
@@ -44,7 +45,7 @@ type install struct {
 func newInstall(t *testing.T, cluster *testenv.Cluster, opts Options) *install {
 	opts.Namespace = cluster.Namespace(t, nil, nil)
 	opts.WebhookConfiguration, opts.ExtraHosts = opts.Namespace, []string{"localhost"}
-	in := &install{T: t, cluster: cluster, opts: must(opts.complete()), served: map[string]bool{}}
+	in := &install{T: t, cluster: cluster, opts: must.Get(opts.complete()), served: map[string]bool{}}
 
 	server := httptest.NewUnstartedServer(http.HandlerFunc(admit))
 	server.Config.SetKeepAlivesEnabled(false)
@@ -83,7 +84,7 @@ func (in *install) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, er
 }
 
 func (in *install) register() {
-	must(in.cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(in.Context(), &admissionv1.MutatingWebhookConfiguration{
+	must.Get(in.cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(in.Context(), &admissionv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: in.opts.WebhookConfiguration},
 		Webhooks: []admissionv1.MutatingWebhook{{
 			Name:         "pods.example.test",
@@ -101,7 +102,9 @@ func (in *install) register() {
 	}, metav1.CreateOptions{}))
 }
 
-func (in *install) manager() *Manager { return must(New(in.cluster.Client, in.opts, logr.Discard())) }
+func (in *install) manager() *Manager {
+	return must.Get(New(in.cluster.Client, in.opts, logr.Discard()))
+}
 
 // join puts a replica behind the Service without running it, so that a test can take its steps one by one.
 func (in *install) join() *Manager {
@@ -176,13 +179,13 @@ func (in *install) awaitSettled(certificates int, old *x509.Certificate) {
 }
 
 func (in *install) config() *admissionv1.MutatingWebhookConfiguration {
-	return must(in.cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(in.Context(), in.opts.WebhookConfiguration, metav1.GetOptions{}))
+	return must.Get(in.cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(in.Context(), in.opts.WebhookConfiguration, metav1.GetOptions{}))
 }
 
 func (in *install) published() bundle { return publishedIn(in.config()) }
 
 func (in *install) wipeBundle() {
-	must(in.cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(in.Context(), in.opts.WebhookConfiguration,
+	must.Get(in.cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(in.Context(), in.opts.WebhookConfiguration,
 		types.JSONPatchType, []byte(`[{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]`), metav1.PatchOptions{}))
 }
 
@@ -193,11 +196,11 @@ func (in *install) secret() (*corev1.Secret, error) {
 func (in *install) createSecret(c contents) *corev1.Secret {
 	secret := c.written(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: in.opts.Secret}}, in.config())
 	secret.OwnerReferences = nil
-	return must(in.cluster.Client.CoreV1().Secrets(in.opts.Namespace).Create(in.Context(), secret, metav1.CreateOptions{}))
+	return must.Get(in.cluster.Client.CoreV1().Secrets(in.opts.Namespace).Create(in.Context(), secret, metav1.CreateOptions{}))
 }
 
 func (in *install) patchSecret(patch string) {
-	must(in.cluster.Client.CoreV1().Secrets(in.opts.Namespace).Patch(in.Context(), in.opts.Secret, types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
+	must.Get(in.cluster.Client.CoreV1().Secrets(in.opts.Namespace).Patch(in.Context(), in.opts.Secret, types.MergePatchType, []byte(patch), metav1.PatchOptions{}))
 }
 
 func (in *install) deleteSecret() {

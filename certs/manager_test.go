@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/testenv"
 )
 
@@ -46,10 +47,10 @@ func firstStart(in *install) {
 	}
 	in.sync(m)
 	in.awaitAdmission()
-	if got, want := testutil.ToFloat64(expiry), must(m.GetCertificate(nil)).Leaf.NotAfter.Unix(); int64(got) != want {
+	if got, want := testutil.ToFloat64(expiry), must.Get(m.GetCertificate(nil)).Leaf.NotAfter.Unix(); int64(got) != want {
 		in.Errorf("the expiry metric is %f, want %d", got, want)
 	}
-	versions := func() string { return must(in.secret()).ResourceVersion + " " + in.config().ResourceVersion }
+	versions := func() string { return must.Get(in.secret()).ResourceVersion + " " + in.config().ResourceVersion }
 	before := versions()
 	in.sync(m)
 	in.sync(in.join())
@@ -70,7 +71,7 @@ func restoresSecret(in *install) {
 	in.run()
 	in.run()
 	in.keepCreatingPods()
-	original := must(in.secret()).Data
+	original := must.Get(in.secret()).Data
 	foreign := issued(in.T, time.Now(), time.Hour, "other.example.test").current
 	for name, damage := range map[string]func(){
 		"deleted":        in.deleteSecret,
@@ -152,7 +153,7 @@ func renewsOnRequest(in *install) {
 	in.sync(m)
 	in.patchSecret(`{"metadata":{"annotations":{"podprelude.io/renew":"now","team":"platform"}}}`)
 	in.sync(m)
-	secret := must(in.secret())
+	secret := must.Get(in.secret())
 	if diff := cmp.Diff(map[string]string{"team": "platform"}, secret.Annotations); diff != "" {
 		in.Errorf("annotations (-want +got):\n%s", diff)
 	}
@@ -176,7 +177,7 @@ func followsConfiguration(in *install) {
 	}
 	in.register()
 	in.sync(m)
-	if owners := must(in.secret()).OwnerReferences; len(owners) != 1 || owners[0].UID != in.config().UID {
+	if owners := must.Get(in.secret()).OwnerReferences; len(owners) != 1 || owners[0].UID != in.config().UID {
 		in.Errorf("the Secret's owners are %v", owners)
 	}
 	in.awaitAdmission()
@@ -203,7 +204,7 @@ func servesOwnSecret(in *install) {
 	in.awaitAdmission()
 	replaced := in.createSecret(issued(in.T, time.Now(), time.Hour, in.opts.hosts()...))
 	in.awaitSettled(2, old)
-	if must(in.secret()).ResourceVersion != replaced.ResourceVersion {
+	if must.Get(in.secret()).ResourceVersion != replaced.ResourceVersion {
 		in.Error("the user's Secret was written")
 	}
 }

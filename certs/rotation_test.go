@@ -12,18 +12,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"podprelude.io/podprelude/internal/must"
 )
 
 const host = "podprelude.system.svc"
 
 var start = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func issued(t *testing.T, now time.Time, lifetime time.Duration, hosts ...string) contents {
 	t.Helper()
@@ -42,7 +37,7 @@ type model struct {
 
 func (m *model) sync(r *rotation, now time.Time) {
 	r.observe(m.published, now)
-	m.secret = must(r.advance(m.secret, false, now))
+	m.secret = must.Get(r.advance(m.secret, false, now))
 	r.remembered, m.published = m.secret, m.secret.cas
 	r.observe(m.published, now)
 	r.adopt(m.secret.current, now)
@@ -50,7 +45,7 @@ func (m *model) sync(r *rotation, now time.Time) {
 
 // Replicas are slow, restart and lose the Secret, and the API server's view of the caBundle lags.
 func TestWhatIsServedIsAlwaysTrusted(t *testing.T) {
-	opts := must(Options{Namespace: "system", Lifetime: 80 * time.Minute}.complete())
+	opts := must.Get(Options{Namespace: "system", Lifetime: 80 * time.Minute}.complete())
 	const lag = 3 // steps of a minute, against an overlap of five
 	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -92,7 +87,7 @@ func TestWhatIsServedIsAlwaysTrusted(t *testing.T) {
 }
 
 func TestStepsOfRotation(t *testing.T) {
-	r := &rotation{opts: must(Options{Namespace: "system"}.complete())}
+	r := &rotation{opts: must.Get(Options{Namespace: "system"}.complete())}
 	var cluster model
 	cluster.sync(r, start)
 	first := r.serving
@@ -122,7 +117,7 @@ func TestStepsOfRotation(t *testing.T) {
 }
 
 func TestCertificateThatWontLastTheOverlap(t *testing.T) {
-	r := &rotation{opts: must(Options{Namespace: "system"}.complete())}
+	r := &rotation{opts: must.Get(Options{Namespace: "system"}.complete())}
 	old := issued(t, start, 3*time.Minute, host)
 	cluster := model{old, old.cas}
 	cluster.sync(r, start)
@@ -145,9 +140,9 @@ func TestWhatStartsRotation(t *testing.T) {
 		"a host it has had": {opts: Options{ExtraHosts: []string{host}}},
 	} {
 		test.opts.Namespace = "system"
-		r := &rotation{opts: must(test.opts.complete())}
+		r := &rotation{opts: must.Get(test.opts.complete())}
 		before := issued(t, start, defaultLifetime, host)
-		after := must(r.advance(before, test.renew, start))
+		after := must.Get(r.advance(before, test.renew, start))
 		if after.current != before.current || (after.next != nil) != test.stage {
 			t.Errorf("%s: kept = %t, staged = %t", name, after.current == before.current, after.next != nil)
 		}
@@ -157,7 +152,7 @@ func TestWhatStartsRotation(t *testing.T) {
 // An upgrade or rollback must find the Secret usable. The fixture's keys have never protected anything.
 func TestStoredFormat(t *testing.T) {
 	var secret corev1.Secret
-	if err := yaml.UnmarshalStrict(must(os.ReadFile("testdata/secret-mid-rotation.yaml")), &secret); err != nil {
+	if err := yaml.UnmarshalStrict(must.Get(os.ReadFile("testdata/secret-mid-rotation.yaml")), &secret); err != nil {
 		t.Fatal(err)
 	}
 	stored := readContents(&secret)
@@ -165,10 +160,10 @@ func TestStoredFormat(t *testing.T) {
 	if !stored.cas.accepts(stored.current, host, now) || !stored.cas.accepts(stored.next, host, now) {
 		t.Fatal("the stored certificates aren't both usable")
 	}
-	r := &rotation{opts: must(Options{Namespace: "system"}.complete())}
+	r := &rotation{opts: must.Get(Options{Namespace: "system"}.complete())}
 	owner := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "zz-podprelude", UID: "1234"}}
 	blank := &corev1.Secret{TypeMeta: secret.TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: secret.Name}, Type: secret.Type}
-	if diff := cmp.Diff(&secret, must(r.advance(stored, false, now)).written(blank, owner)); diff != "" {
+	if diff := cmp.Diff(&secret, must.Get(r.advance(stored, false, now)).written(blank, owner)); diff != "" {
 		t.Errorf("the Secret as rewritten (-stored +written):\n%s", diff)
 	}
 }

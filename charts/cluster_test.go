@@ -16,6 +16,7 @@ import (
 	"podprelude.io/podprelude/injector/report"
 	"podprelude.io/podprelude/injector/settings"
 	"podprelude.io/podprelude/internal/charttest"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
@@ -41,7 +42,7 @@ func (in installed) upgrade(t *testing.T, values string) {
 
 func (in installed) caBundle(t *testing.T) []byte {
 	configurations := in.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
-	return must(configurations.Get(t.Context(), charttest.Configuration, metav1.GetOptions{})).Webhooks[0].ClientConfig.CABundle
+	return must.Get(configurations.Get(t.Context(), charttest.Configuration, metav1.GetOptions{})).Webhooks[0].ClientConfig.CABundle
 }
 
 func (in installed) mutates(t *testing.T, namespace string, options ...podtest.PodOption) (bool, error) {
@@ -78,7 +79,7 @@ func TestOnAPIServer(t *testing.T) {
 }
 
 func (in installed) meetsRestricted(t *testing.T) {
-	template := must(in.Client.AppsV1().Deployments(charttest.Namespace).Get(t.Context(), charttest.Release, metav1.GetOptions{})).Spec.Template
+	template := must.Get(in.Client.AppsV1().Deployments(charttest.Namespace).Get(t.Context(), charttest.Release, metav1.GetOptions{})).Spec.Template
 	template.Name = "replica"
 	replica := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 	if _, err := in.Client.CoreV1().Pods(charttest.Namespace).Create(t.Context(), replica, metav1.CreateOptions{}); err != nil {
@@ -100,8 +101,8 @@ func (in installed) keepsBundle(t *testing.T) {
 
 func (in installed) servesOtherCertificates(t *testing.T) {
 	secrets := in.Client.CoreV1().Secrets(charttest.Namespace)
-	issued := must(secrets.Get(t.Context(), "podprelude-tls", metav1.GetOptions{}))
-	must(secrets.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "mine"}, Data: issued.Data}, metav1.CreateOptions{}))
+	issued := must.Get(secrets.Get(t.Context(), "podprelude-tls", metav1.GetOptions{}))
+	must.Get(secrets.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "mine"}, Data: issued.Data}, metav1.CreateOptions{}))
 	in.upgrade(t, "{certificate: {source: secret, secretName: mine}, controller: {enabled: false}}")
 	charttest.Serve(t, in.Cluster, in.program).Stop()
 	in.upgrade(t, "webhook: {failurePolicy: Fail, timeoutSeconds: 30}")
@@ -119,25 +120,25 @@ func (in installed) servesUntilUninstalled(t *testing.T) {
 	namespace := in.Namespace(t, optedIn, nil)
 	in.awaitMutation(t, namespace, true)
 
-	must(in.Client.CoreV1().Namespaces().Patch(t.Context(), "kube-system", types.MergePatchType,
+	must.Get(in.Client.CoreV1().Namespaces().Patch(t.Context(), "kube-system", types.MergePatchType,
 		[]byte(`{"metadata":{"labels":{"podprelude.io/inject":"enabled"}}}`), metav1.PatchOptions{}))
-	if must(in.mutates(t, "kube-system")) || must(in.mutates(t, in.Namespace(t, nil, nil))) ||
-		must(in.mutates(t, namespace, podtest.Label(settings.InjectKey, "disabled"))) {
+	if must.Get(in.mutates(t, "kube-system")) || must.Get(in.mutates(t, in.Namespace(t, nil, nil))) ||
+		must.Get(in.mutates(t, namespace, podtest.Label(settings.InjectKey, "disabled"))) {
 		t.Error("a pod in kube-system, in a plain namespace or that opted out was mutated")
 	}
 
 	// An abort takes the Lease, the watches, a status patch and an event.
 	pods := in.Client.CoreV1().Pods(namespace)
-	must(pods.Create(t.Context(), podtest.Pod("aborted", podtest.Annotation(settings.AbortKey, "test")), metav1.CreateOptions{}))
+	must.Get(pods.Create(t.Context(), podtest.Pod("aborted", podtest.Annotation(settings.AbortKey, "test")), metav1.CreateOptions{}))
 	testenv.Eventually(t, "the controller to act with the chart's rights", func() error {
-		phase := must(pods.Get(t.Context(), "aborted", metav1.GetOptions{})).Status.Phase
-		if events := must(in.Client.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{})); phase != corev1.PodFailed || len(events.Items) == 0 {
+		phase := must.Get(pods.Get(t.Context(), "aborted", metav1.GetOptions{})).Status.Phase
+		if events := must.Get(in.Client.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{})); phase != corev1.PodFailed || len(events.Items) == 0 {
 			return errors.New("the pod is " + string(phase) + ", or has no event")
 		}
 		return nil
 	})
 
-	metrics := must(replica.Metrics())
+	metrics := must.Get(replica.Metrics())
 	alerts := render(t, "metrics: {alerts: {enabled: true}}").get("PrometheusRule .spec.groups[*].rules[*].expr")
 	for _, name := range regexp.MustCompile(`podprelude_\w+`).FindAllString(alerts, -1) {
 		if !strings.Contains(metrics, "\n"+name) {

@@ -12,6 +12,7 @@ import (
 	"podprelude.io/podprelude/injector"
 	"podprelude.io/podprelude/injector/hints"
 	"podprelude.io/podprelude/injector/settings"
+	"podprelude.io/podprelude/internal/must"
 )
 
 const (
@@ -166,7 +167,7 @@ func TestConfig(t *testing.T) {
 	const want = `{"meshes":[{"name":"Acme","setup":["acme-init"],"proxy":"acme-*","dropHooks":true}],` +
 		`"gate":{"image":"example.test/gate:1.10","pullPolicy":"IfNotPresent","pullSecrets":["plain","wrapped"]},` +
 		`"budget":{"requests":{"cpu":"1","memory":"128Mi"},"limits":{"cpu":"500m","memory":"1073741824"}}}`
-	if diff := cmp.Diff(want, string(must(json.Marshal(config)))); diff != "" {
+	if diff := cmp.Diff(want, string(must.Get(json.Marshal(config)))); diff != "" {
 		t.Errorf("config.yaml (-want +got):\n%s", diff)
 	}
 	const checksum = "Deployment .spec.template.metadata.annotations.checksum/config"

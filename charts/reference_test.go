@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"podprelude.io/podprelude/internal/must"
 )
 
 const referenceHead = `# Chart values
@@ -23,7 +25,7 @@ The chart's schema refuses an unknown key or a bad value before anything is inst
 
 func TestValuesReferenceIsCurrent(t *testing.T) {
 	var values yaml.Node
-	if err := yaml.Unmarshal(must(os.ReadFile("podprelude/values.yaml")), &values); err != nil {
+	if err := yaml.Unmarshal(must.Get(os.ReadFile("podprelude/values.yaml")), &values); err != nil {
 		t.Fatal(err)
 	}
 	golden(t, "../docs/values.md", referenceHead+referenceRows(t, "", values.Content[0]))
@@ -37,7 +39,7 @@ func referenceRows(t *testing.T, prefix string, group *yaml.Node) (rows string) 
 		case key.HeadComment != "":
 			meaning := strings.ReplaceAll(strings.TrimPrefix(key.HeadComment, "# "), "\n# ", " ")
 			value.Style |= yaml.FlowStyle
-			text := strings.Join(strings.Fields(string(must(yaml.Marshal(value)))), " ")
+			text := strings.Join(strings.Fields(string(must.Get(yaml.Marshal(value)))), " ")
 			rows += fmt.Sprintf("| `%s%s` | `%s` | %s |\n", prefix, key.Value, text, meaning)
 		case value.Kind == yaml.MappingNode && len(value.Content) > 0:
 			rows += referenceRows(t, prefix+key.Value+".", value)

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"podprelude.io/podprelude/internal/charttest"
+	"podprelude.io/podprelude/internal/must"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files and docs/values.md")
@@ -23,13 +24,6 @@ var update = flag.Bool("update", false, "rewrite the golden files and docs/value
 const kubeVersion = "--kube-version=1.34.0"
 
 const digest = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func template(t *testing.T, values string, args ...string) (string, error) {
 	t.Helper()
@@ -91,15 +85,15 @@ func golden(t *testing.T, path, got string) {
 			t.Fatal(err)
 		}
 	}
-	if diff := cmp.Diff(string(must(os.ReadFile(path))), got); diff != "" {
+	if diff := cmp.Diff(string(must.Get(os.ReadFile(path))), got); diff != "" {
 		t.Errorf("%s is stale; run `go test ./charts -update` (-file +now):\n%s", path, diff)
 	}
 }
 
 func TestRendersTheSameBytesWithNoSecret(t *testing.T) {
 	for _, values := range []string{"", everyOption, "certificate: {source: cert-manager}"} {
-		first := must(template(t, values))
-		if diff := cmp.Diff(first, must(template(t, values))); diff != "" {
+		first := must.Get(template(t, values))
+		if diff := cmp.Diff(first, must.Get(template(t, values))); diff != "" {
 			t.Errorf("two renderings differ:\n%s", diff)
 		}
 		if found := regexp.MustCompile(`caBundle|BEGIN |kind: Secret|tls\.key`).FindString(first); found != "" {
@@ -128,7 +122,7 @@ func TestRightsAndRegistration(t *testing.T) {
 		text += "\n"
 	}
 	golden(t, "testdata/rights.txt", strings.TrimSuffix(text, "\n"))
-	golden(t, "testdata/webhooks.yaml", string(must(yaml.JSONToYAML([]byte(render(t, "").get(webhook+" .webhooks"))))))
+	golden(t, "testdata/webhooks.yaml", string(must.Get(yaml.JSONToYAML([]byte(render(t, "").get(webhook+" .webhooks"))))))
 }
 
 func TestNames(t *testing.T) {

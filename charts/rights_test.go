@@ -16,6 +16,7 @@ import (
 
 	"podprelude.io/podprelude/injector/settings"
 	"podprelude.io/podprelude/internal/charttest"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/record"
 	"podprelude.io/podprelude/internal/stop"
@@ -27,20 +28,20 @@ import (
 func (in installed) createWork(t *testing.T, namespace string) (unscheduled, scheduled *corev1.Pod, job *batchv1.Job) {
 	pods := in.Client.CoreV1().Pods(namespace)
 	pod := podtest.Pod("unscheduled", podtest.Label(settings.InjectKey, "disabled"), podtest.RestartPolicy(corev1.RestartPolicyNever))
-	unscheduled = must(pods.Create(t.Context(), pod, metav1.CreateOptions{}))
-	job = must(in.Client.BatchV1().Jobs(namespace).Create(t.Context(), &batchv1.Job{
+	unscheduled = must.Get(pods.Create(t.Context(), pod, metav1.CreateOptions{}))
+	job = must.Get(in.Client.BatchV1().Jobs(namespace).Create(t.Context(), &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{Name: "job"},
 		Spec:       batchv1.JobSpec{Suspend: new(true), Template: corev1.PodTemplateSpec{Spec: pod.Spec}},
 	}, metav1.CreateOptions{}))
 	pod.Name, pod.Spec.NodeName = "scheduled", "node"
-	scheduled = must(pods.Create(t.Context(), pod, metav1.CreateOptions{}))
+	scheduled = must.Get(pods.Create(t.Context(), pod, metav1.CreateOptions{}))
 	scheduled.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
 	scheduled.Status.PodIP = "192.0.2.1"
-	return unscheduled, must(pods.UpdateStatus(t.Context(), scheduled, metav1.UpdateOptions{})), job
+	return unscheduled, must.Get(pods.UpdateStatus(t.Context(), scheduled, metav1.UpdateOptions{})), job
 }
 
 func (in installed) confinesRights(t *testing.T) {
-	config := must(clientcmd.BuildConfigFromFlags("", charttest.Kubeconfig(t, in.Cluster)))
+	config := must.Get(clientcmd.BuildConfigFromFlags("", charttest.Kubeconfig(t, in.Cluster)))
 	config.QPS = -1
 	account := kubernetes.NewForConfigOrDie(config)
 	namespace, outside := in.Namespace(t, optedIn, nil), in.Namespace(t, nil, nil)
@@ -50,14 +51,14 @@ func (in installed) confinesRights(t *testing.T) {
 	if _, err := account.CoreV1().Secrets(charttest.Namespace).Get(t.Context(), "mine", metav1.GetOptions{}); !apierrors.IsForbidden(err) {
 		t.Errorf("reading a Secret that isn't the certificate's: got %v", err)
 	}
-	if version.MustParseGeneric(must(in.Client.ServerVersion()).GitVersion).AtLeast(version.MajorMinor(1, 30)) {
+	if version.MustParseGeneric(must.Get(in.Client.ServerVersion()).GitVersion).AtLeast(version.MajorMinor(1, 30)) {
 		refusesOtherFields(t, account, namespace, outside)
 	}
 
 	verdict := status.Verdict{State: status.Aborted, Reason: status.ReasonAborted}
 	stalled := record.With(scheduled, record.Condition(status.StalledCondition, "image", verdict, scheduled.CreationTimestamp.Time))
-	stalled = must(record.Status(t.Context(), account, scheduled, stalled))
-	scheduled = must(record.Status(t.Context(), account, stalled, record.Without(stalled, status.StalledCondition)))
+	stalled = must.Get(record.Status(t.Context(), account, scheduled, stalled))
+	scheduled = must.Get(record.Status(t.Context(), account, stalled, record.Without(stalled, status.StalledCondition)))
 	if err := errors.Join(stop.Pod(t.Context(), account, unscheduled, verdict), stop.Pod(t.Context(), account, scheduled, verdict), stop.Job(t.Context(), account, job)); err != nil {
 		t.Errorf("the controller's own writes were refused: %v", err)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/fakenode"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 	"podprelude.io/podprelude/status"
@@ -71,7 +72,7 @@ func on(node *fakenode.Node) podtest.PodOption {
 
 func testLogs(t *testing.T, r *rig) {
 	node := fakenode.Start(t, r.client)
-	f := follow(t, r, must(r.submit(toJSON(podtest.Pod("task", on(node), podtest.RestartPolicy(corev1.RestartPolicyOnFailure))))))
+	f := follow(t, r, must.Get(r.submit(toJSON(podtest.Pod("task", on(node), podtest.RestartPolicy(corev1.RestartPolicyOnFailure))))))
 	pod := &r.pods()[0]
 	node.Write(pod, "app", "same\nsame\nfirst\nhalf a ")
 	r.set(pod, fakenode.Running)
@@ -100,8 +101,8 @@ func testLogs(t *testing.T, r *rig) {
 
 func testJobLogs(t *testing.T, r *rig) {
 	node := fakenode.Start(t, r.client)
-	f := follow(t, r, must(r.submit(toJSON(newJob("train", on(node))))))
-	job := must(r.client.BatchV1().Jobs(r.Namespace).Get(t.Context(), "train", metav1.GetOptions{}))
+	f := follow(t, r, must.Get(r.submit(toJSON(newJob("train", on(node))))))
+	job := must.Get(r.client.BatchV1().Jobs(r.Namespace).Get(t.Context(), "train", metav1.GetOptions{}))
 	attempt := func(name string, code int32, options ...podtest.PodOption) {
 		pod := r.create(name, fakenode.From("batch/v1", "Job", job, job.Spec.Template), podtest.All(options...))
 		node.Write(pod, "app", name+"\n")
@@ -117,12 +118,12 @@ func testJobLogs(t *testing.T, r *rig) {
 }
 
 func testDeletedBeforeFollow(t *testing.T, r *rig) {
-	work := must(r.submit(toJSON(podtest.Pod("task", runOnce))))
+	work := must.Get(r.submit(toJSON(podtest.Pod("task", runOnce))))
 	r.delete(&r.pods()[0])
 	r.set(r.create("task", runOnce), fakenode.Exited(0))
 	follow(t, r, work).end(status.Aborted)
 
-	work = must(r.submit(toJSON(newJob("train"))))
+	work = must.Get(r.submit(toJSON(newJob("train"))))
 	if err := r.client.BatchV1().Jobs(r.Namespace).Delete(t.Context(), "train", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}); err != nil {
 		t.Fatal(err)
 	}
@@ -134,7 +135,7 @@ func testDeletedBeforeFollow(t *testing.T, r *rig) {
 
 func testForbiddenLogs(t *testing.T, r *rig) {
 	r.restrict("create", "list", "watch", "delete")
-	f := follow(t, r, must(r.submit(toJSON(podtest.Pod("task", runOnce)))))
+	f := follow(t, r, must.Get(r.submit(toJSON(podtest.Pod("task", runOnce)))))
 	r.set(&r.pods()[0], fakenode.Exited(3))
 	if f.end(status.Failed); len(f.logErrs) != 1 || !apierrors.IsForbidden(f.logErrs[0]) {
 		t.Errorf("got the log errors %v", f.logErrs)

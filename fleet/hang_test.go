@@ -12,6 +12,7 @@ import (
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/fakenode"
 	"podprelude.io/podprelude/internal/faultproxy"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/testenv"
 	"podprelude.io/podprelude/status"
 )
@@ -37,7 +38,7 @@ func threeServers(t testing.TB) []*testenv.Cluster {
 func checkLeaks(t *testing.T, rigs ...*rig) func() {
 	// A proxy keeps its connection to the API server, so that must be open by now.
 	for _, r := range rigs {
-		must(kubernetes.NewForConfigOrDie(r.Config).ServerVersion())
+		must.Get(kubernetes.NewForConfigOrDie(r.Config).ServerVersion())
 	}
 	before := goleak.IgnoreCurrent()
 	return func() { testenv.Eventually(t, "the goroutines to end", func() error { return goleak.Find(before) }) }
@@ -109,7 +110,7 @@ func TestThreeClusters(t *testing.T) {
 		defer c.proxy.Heal()
 		var results []fleet.Result
 		testenv.Eventually(t, "the healthy clusters to answer in time", func() error {
-			results = must(fleet.Snapshot(t.Context(), []fleet.Cluster{a.Cluster, b.Cluster, c.Cluster}, fleet.Query{}, fleet.Options{SnapshotLimit: time.Second}))
+			results = must.Get(fleet.Snapshot(t.Context(), []fleet.Cluster{a.Cluster, b.Cluster, c.Cluster}, fleet.Query{}, fleet.Options{SnapshotLimit: time.Second}))
 			if results[0].Err != nil {
 				return results[0].Err
 			}
@@ -139,7 +140,7 @@ func measureDelay(b *testing.B, servers []*testenv.Cluster, hang func(*faultprox
 	hang(third.proxy)
 	// Short limits make the hung cluster retry far more often than it would in use.
 	options := fleet.Options{OpenLimit: time.Second, MaxOpenLimit: time.Second, Backoff: 100 * time.Millisecond, MaxBackoff: 100 * time.Millisecond}
-	updates := must(fleet.Watch(b.Context(), []fleet.Cluster{first.Cluster, second.Cluster, third.Cluster}, fleet.Query{}, options))
+	updates := must.Get(fleet.Watch(b.Context(), []fleet.Cluster{first.Cluster, second.Cluster, third.Cluster}, fleet.Query{}, options))
 	roundTrip := func(r *rig, name string) time.Duration {
 		start := time.Now()
 		r.create(name)

@@ -20,6 +20,7 @@ import (
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/fakenode"
 	"podprelude.io/podprelude/internal/faultproxy"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
@@ -67,7 +68,7 @@ func (r *rig) delete(pod *corev1.Pod) {
 
 func (r *rig) pods() []corev1.Pod {
 	r.t.Helper()
-	return must(r.client.CoreV1().Pods(r.Namespace).List(r.t.Context(), metav1.ListOptions{})).Items
+	return must.Get(r.client.CoreV1().Pods(r.Namespace).List(r.t.Context(), metav1.ListOptions{})).Items
 }
 
 // restrict makes the rig's user one who may do only these things to pods.
@@ -75,8 +76,8 @@ func (r *rig) restrict(verbs ...string) {
 	r.t.Helper()
 	ctx, name := r.t.Context(), metav1.ObjectMeta{Name: "restricted"}
 	rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: verbs}
-	must(r.client.RbacV1().Roles(r.Namespace).Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{rule}}, metav1.CreateOptions{}))
-	must(r.client.RbacV1().RoleBindings(r.Namespace).Create(ctx, &rbacv1.RoleBinding{
+	must.Get(r.client.RbacV1().Roles(r.Namespace).Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{rule}}, metav1.CreateOptions{}))
+	must.Get(r.client.RbacV1().RoleBindings(r.Namespace).Create(ctx, &rbacv1.RoleBinding{
 		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: name.Name}},
 	}, metav1.CreateOptions{}))
 	r.Config.Impersonate.UserName = name.Name
@@ -123,15 +124,7 @@ func isPodWatch(r *http.Request) bool {
 	return strings.HasSuffix(r.URL.Path, "/pods") && faultproxy.IsWatch(r)
 }
 
-// must is for set-up that has no reason to fail.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func toJSON(obj runtime.Object) []byte { return must(json.Marshal(obj)) }
+func toJSON(obj runtime.Object) []byte { return must.Get(json.Marshal(obj)) }
 
 // transcript keeps a watch's updates as lines such as "a Changed web Ready".
 type transcript struct {
@@ -151,7 +144,7 @@ func watch(t testing.TB, query fleet.Query, options fleet.Options, rigs ...*rig)
 		clusters = append(clusters, r.Cluster)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	updates := must(fleet.Watch(ctx, clusters, query, options))
+	updates := must.Get(fleet.Watch(ctx, clusters, query, options))
 	var reader sync.WaitGroup
 	tr := &transcript{t: t, read: map[string]int{}, stop: func() {
 		cancel()

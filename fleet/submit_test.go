@@ -26,6 +26,7 @@ import (
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/fakenode"
 	"podprelude.io/podprelude/internal/faultproxy"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 	"podprelude.io/podprelude/status"
@@ -36,13 +37,13 @@ var quickSubmit = fleet.SubmitOptions{Limit: 5 * time.Minute, RequestLimit: time
 var lostAnswer = faultproxy.Fault{AfterEffect: true, Drop: true}
 
 func (r *rig) submitter(options fleet.SubmitOptions) *fleet.Submitter {
-	s := must(fleet.NewSubmitter(r.Cluster, options))
+	s := must.Get(fleet.NewSubmitter(r.Cluster, options))
 	r.t.Cleanup(s.Close)
 	return s
 }
 
 func (r *rig) submit(manifest []byte) (fleet.Work, error) {
-	return r.submitter(quickSubmit).Submit(r.t.Context(), must(fleet.NewSubmission(manifest, "")))
+	return r.submitter(quickSubmit).Submit(r.t.Context(), must.Get(fleet.NewSubmission(manifest, "")))
 }
 
 func generated(pod *corev1.Pod) { pod.Name, pod.GenerateName = "", pod.Name+"-" }
@@ -92,7 +93,7 @@ func testThousandSubmissions(t *testing.T, r *rig) {
 	group.SetLimit(100)
 	for i := range submissions {
 		group.Go(func() error {
-			work, err := submitter.Submit(t.Context(), must(fleet.NewSubmission(manifest, "")))
+			work, err := submitter.Submit(t.Context(), must.Get(fleet.NewSubmission(manifest, "")))
 			if names[i] = work.Name; work.Attached {
 				return fmt.Errorf("%s was taken for earlier work", work)
 			}
@@ -119,7 +120,7 @@ func testThousandSubmissions(t *testing.T, r *rig) {
 
 func testAttach(t *testing.T, r *rig) {
 	manifest := `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"task"},"spec":{"futureField":1,"containers":[{"name":"app","image":"example.test/app:1"}]}}`
-	first := must(r.submit([]byte(manifest)))
+	first := must.Get(r.submit([]byte(manifest)))
 	// The server can only warn of the field if it was sent.
 	if want := []string{`unknown field "spec.futureField"`}; first.Attached || !slices.Equal(first.Warnings, want) {
 		t.Errorf("got %+v", first)
@@ -139,7 +140,7 @@ func testAttach(t *testing.T, r *rig) {
 }
 
 func testForeignObject(t *testing.T, r *rig) {
-	must(r.client.BatchV1().Jobs(r.Namespace).Create(t.Context(), newJob("app"), metav1.CreateOptions{}))
+	must.Get(r.client.BatchV1().Jobs(r.Namespace).Create(t.Context(), newJob("app"), metav1.CreateOptions{}))
 	if work, err := r.submit(toJSON(newJob("app"))); err != nil || !work.Attached {
 		t.Errorf("got %+v, %v", work, err)
 	}
@@ -156,7 +157,7 @@ func testRefusals(t *testing.T, r *rig) {
 	options.OnRetry = func(cause error, _ time.Duration) { t.Fatalf("retried %v", cause) }
 	refused := func(pod *corev1.Pod, is func(error) bool) {
 		t.Helper()
-		_, err := r.submitter(options).Submit(t.Context(), must(fleet.NewSubmission(toJSON(pod), "")))
+		_, err := r.submitter(options).Submit(t.Context(), must.Get(fleet.NewSubmission(toJSON(pod), "")))
 		if err == nil || !is(err) || errors.Is(err, fleet.ErrOutcomeUnknown) {
 			t.Errorf("got %v", err)
 		}
@@ -174,7 +175,7 @@ func testRetryAfter(t *testing.T, r *rig) {
 	var pauses []time.Duration
 	options := quickSubmit
 	options.OnRetry = func(_ error, pause time.Duration) { pauses = append(pauses, pause) }
-	must(r.submitter(options).Submit(t.Context(), must(fleet.NewSubmission(toJSON(podtest.Pod("task")), ""))))
+	must.Get(r.submitter(options).Submit(t.Context(), must.Get(fleet.NewSubmission(toJSON(podtest.Pod("task")), ""))))
 	if !slices.Equal(pauses, []time.Duration{time.Second}) {
 		t.Errorf("paused for %v", pauses)
 	}
@@ -189,7 +190,7 @@ func testUnknownOutcome(t *testing.T, r *rig) {
 		}
 		return when(func(*http.Request) bool { return created.Load() }, faultproxy.Fault{Status: http.StatusBadGateway})(request)
 	})
-	submission := must(fleet.NewSubmission(toJSON(podtest.Pod("task", generated)), ""))
+	submission := must.Get(fleet.NewSubmission(toJSON(podtest.Pod("task", generated)), ""))
 	options := quickSubmit
 	options.Limit = time.Second
 	want := fmt.Sprintf("the outcome is unknown: pod/%s may exist in namespace %s: gave up after 1s; the last error was: injected 502", submission.Name(), r.Namespace)
@@ -201,7 +202,7 @@ func testUnknownOutcome(t *testing.T, r *rig) {
 	})
 
 	r.proxy.Heal()
-	work := must(r.submitter(quickSubmit).Submit(t.Context(), submission))
+	work := must.Get(r.submitter(quickSubmit).Submit(t.Context(), submission))
 	if pods := r.pods(); len(pods) != 1 || pods[0].Name != work.Name || work.Attached {
 		t.Errorf("got %+v and %d pods", work, len(pods))
 	}
@@ -216,20 +217,20 @@ func testCameAndWent(t *testing.T, r *rig) {
 			r.delete(&pod)
 		}
 	}
-	work := must(r.submitter(options).Submit(t.Context(), must(fleet.NewSubmission(toJSON(podtest.Pod("task", runOnce)), ""))))
+	work := must.Get(r.submitter(options).Submit(t.Context(), must.Get(fleet.NewSubmission(toJSON(podtest.Pod("task", runOnce)), ""))))
 	if len(r.pods()) != 0 {
 		t.Fatal("the pod was created a second time")
 	}
-	if last := must(fleet.Follow(t.Context(), r.Cluster, work, fleet.FollowOptions{Options: quick})); last.Verdict.State != status.Succeeded {
+	if last := must.Get(fleet.Follow(t.Context(), r.Cluster, work, fleet.FollowOptions{Options: quick})); last.Verdict.State != status.Succeeded {
 		t.Errorf("got %+v", last.Verdict)
 	}
 }
 
 func testFullQuota(t *testing.T, r *rig) {
 	quotas, one := r.client.CoreV1().ResourceQuotas(r.Namespace), podtest.Resources("pods=1")
-	quota := must(quotas.Create(t.Context(), &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "one"}, Spec: corev1.ResourceQuotaSpec{Hard: one}}, metav1.CreateOptions{}))
+	quota := must.Get(quotas.Create(t.Context(), &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "one"}, Spec: corev1.ResourceQuotaSpec{Hard: one}}, metav1.CreateOptions{}))
 	quota.Status = corev1.ResourceQuotaStatus{Hard: one, Used: podtest.Resources("pods=0")}
-	must(quotas.UpdateStatus(t.Context(), quota, metav1.UpdateOptions{}))
+	must.Get(quotas.UpdateStatus(t.Context(), quota, metav1.UpdateOptions{}))
 	r.awaitAdmission(podtest.Pod("probe"), func(_ *corev1.Pod, err error) bool { return err == nil })
 
 	r.proxy.Inject(when(once(isCreate), lostAnswer))
@@ -258,7 +259,7 @@ func testRewritingWebhook(t *testing.T, r *rig) {
 		_ = json.NewEncoder(w).Encode(review)
 	}))
 	defer hook.Close()
-	must(r.client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(t.Context(), &registrationv1.MutatingWebhookConfiguration{
+	must.Get(r.client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(t.Context(), &registrationv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: r.Namespace},
 		Webhooks: []registrationv1.MutatingWebhook{{
 			Name: "rewrite.example.test", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
@@ -282,9 +283,9 @@ func testRewritingWebhook(t *testing.T, r *rig) {
 
 func testNameCollision(t *testing.T, r *rig) {
 	manifest := toJSON(podtest.Pod("task", generated))
-	submission := must(fleet.NewSubmission(manifest, ""))
-	other := must(r.submitter(quickSubmit).Submit(t.Context(), must(fleet.NewSubmission(manifest, submission.Name()))))
-	work := must(r.submitter(quickSubmit).Submit(t.Context(), submission))
+	submission := must.Get(fleet.NewSubmission(manifest, ""))
+	other := must.Get(r.submitter(quickSubmit).Submit(t.Context(), must.Get(fleet.NewSubmission(manifest, submission.Name()))))
+	work := must.Get(r.submitter(quickSubmit).Submit(t.Context(), submission))
 	if work.Attached || work.Name == other.Name || work.Name != submission.Name() || len(r.pods()) != 2 {
 		t.Errorf("got %+v beside %+v", work, other)
 	}
@@ -303,11 +304,11 @@ func TestNewSubmissionRefuses(t *testing.T) {
 }
 
 func TestSubmissionNames(t *testing.T) {
-	long := must(fleet.NewSubmission(toJSON(podtest.Pod(strings.Repeat("x", 100), generated)), ""))
+	long := must.Get(fleet.NewSubmission(toJSON(podtest.Pod(strings.Repeat("x", 100), generated)), ""))
 	if len(long.Name()) != 63 {
 		t.Errorf("got %q, which a Job can't use in a label", long.Name())
 	}
-	if named := must(fleet.NewSubmission([]byte(`{"apiVersion":"v1","kind":"Pod","metadata":null}`), "given")); named.Name() != "given" {
+	if named := must.Get(fleet.NewSubmission([]byte(`{"apiVersion":"v1","kind":"Pod","metadata":null}`), "given")); named.Name() != "given" {
 		t.Errorf("got %q", named.Name())
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/faultproxy"
+	"podprelude.io/podprelude/internal/must"
 )
 
 // These tests run the default limits under a fake clock, against a stand-in.
@@ -24,7 +25,7 @@ func watchFor(t *testing.T, period time.Duration, server standIn, options fleet.
 	ctx, cancel := context.WithTimeout(t.Context(), period)
 	defer cancel()
 	var types []fleet.UpdateType
-	for update := range must(fleet.Watch(ctx, []fleet.Cluster{server.named("a")}, fleet.Query{}, options)) {
+	for update := range must.Get(fleet.Watch(ctx, []fleet.Cluster{server.named("a")}, fleet.Query{}, options)) {
 		types = append(types, update.Type)
 	}
 	synctest.Wait()
@@ -205,12 +206,12 @@ func TestEndlessExpiryBacksOff(t *testing.T) {
 
 func TestSubmitGivesUpAtItsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		submitter := must(fleet.NewSubmitter(standIn(func(r *http.Request) (*http.Response, error) {
+		submitter := must.Get(fleet.NewSubmitter(standIn(func(r *http.Request) (*http.Response, error) {
 			<-r.Context().Done()
 			return nil, r.Context().Err()
 		}).named("a"), fleet.SubmitOptions{}))
 		defer submitter.Close()
-		_, err := submitter.Submit(t.Context(), must(fleet.NewSubmission([]byte(jobManifest), "")))
+		_, err := submitter.Submit(t.Context(), must.Get(fleet.NewSubmission([]byte(jobManifest), "")))
 		wantError(t, err, "job/train was not created in namespace default: gave up after 2m0s; the last error was: no answer within 40s")
 	})
 }

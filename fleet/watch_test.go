@@ -18,6 +18,7 @@ import (
 	"podprelude.io/podprelude/injector/settings"
 	"podprelude.io/podprelude/internal/fakenode"
 	"podprelude.io/podprelude/internal/faultproxy"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
@@ -142,7 +143,7 @@ func testEvents(t *testing.T, r *rig) {
 	pod := r.create("web")
 	r.set(pod, fakenode.Waiting("ContainerCreating", ""))
 	seen.expect("a Changed web Starting")
-	must(r.client.CoreV1().Events(r.Namespace).Create(t.Context(), &corev1.Event{
+	must.Get(r.client.CoreV1().Events(r.Namespace).Create(t.Context(), &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Name: "mount"},
 		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
 		Reason:         "FailedMount", Message: `secret "tls" not found`, FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
@@ -154,7 +155,7 @@ func testEvents(t *testing.T, r *rig) {
 	later := watch(t, fleet.Query{Name: "web"}, quick, r)
 	later.expect("a Changed web Recovering", "a Synced")
 	later.never("a Changed web Starting")
-	result := must(fleet.Snapshot(t.Context(), []fleet.Cluster{r.Cluster}, fleet.Query{Name: "web"}, quick))[0]
+	result := must.Get(fleet.Snapshot(t.Context(), []fleet.Cluster{r.Cluster}, fleet.Query{Name: "web"}, quick))[0]
 	if len(result.Items) != 1 || result.Items[0].Verdict.Reason != "FailedMount" {
 		t.Errorf("got the snapshot %+v", result)
 	}
@@ -169,7 +170,7 @@ func testForbiddenEvents(t *testing.T, r *rig) {
 	}
 	seen.expect("a Synced")
 	seen.never("a Unreachable")
-	if result := must(fleet.Snapshot(t.Context(), []fleet.Cluster{r.Cluster}, fleet.Query{}, quick))[0]; len(result.Items) != 1 || !apierrors.IsForbidden(result.EventsErr) {
+	if result := must.Get(fleet.Snapshot(t.Context(), []fleet.Cluster{r.Cluster}, fleet.Query{}, quick))[0]; len(result.Items) != 1 || !apierrors.IsForbidden(result.EventsErr) {
 		t.Errorf("got the snapshot %+v", result)
 	}
 }

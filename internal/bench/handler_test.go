@@ -19,6 +19,7 @@ import (
 
 	"podprelude.io/podprelude/injector"
 	"podprelude.io/podprelude/injector/precheck"
+	"podprelude.io/podprelude/internal/must"
 	pt "podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/webhook"
 )
@@ -31,16 +32,16 @@ func (plainNamespaces) Lookup(context.Context, string, time.Duration) (injector.
 }
 
 func newHandler() *webhook.Handler {
-	inj := must(injector.New(injector.Config{Gate: precheck.Gate{Image: gateImage}}))
+	inj := must.Get(injector.New(injector.Config{Gate: precheck.Gate{Image: gateImage}}))
 	return &webhook.Handler{Injector: inj, Namespaces: plainNamespaces{}, Log: logr.Discard()}
 }
 
 func serve(b *testing.B, handler http.Handler, pod *corev1.Pod) func() {
-	review := pt.Review("default", must(json.Marshal(pod)))
+	review := pt.Review("default", must.Get(json.Marshal(pod)))
 	var answer bytes.Buffer
 	return func() {
 		answer.Reset()
-		request := must(http.NewRequest(http.MethodPost, webhook.Path, bytes.NewReader(review)))
+		request := must.Get(http.NewRequest(http.MethodPost, webhook.Path, bytes.NewReader(review)))
 		request.Header.Set("Content-Type", "application/json")
 		handler.ServeHTTP(&httptest.ResponseRecorder{Body: &answer}, request)
 		if !hasPatch(answer.Bytes()) {
@@ -60,9 +61,9 @@ func (s sameChange) Default(_ context.Context, pod *corev1.Pod) error {
 func BenchmarkHandler(b *testing.B) {
 	ctrllog.SetLogger(logr.Discard())
 	handler, pod := newHandler(), scheduler(b)
-	podJSON := must(json.Marshal(pod))
-	patch := must(json.Marshal(must(handler.Injector.Mutate(podJSON, injector.Namespace{})).Patch))
-	result := must(injector.Decode(must(must(applier.DecodePatch(patch)).Apply(podJSON))))
+	podJSON := must.Get(json.Marshal(pod))
+	patch := must.Get(json.Marshal(must.Get(handler.Injector.Mutate(podJSON, injector.Namespace{})).Patch))
+	result := must.Get(injector.Decode(must.Get(must.Get(applier.DecodePatch(patch)).Apply(podJSON))))
 	race(b, serve(b, handler, pod), serve(b, admission.WithDefaulter(scheme.Scheme, sameChange{&result.Pod}), pod))
 }
 

@@ -3,6 +3,7 @@ package bench
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -21,6 +22,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"podprelude.io/podprelude/internal/loopback"
+	"podprelude.io/podprelude/internal/must"
 	pt "podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 	"podprelude.io/podprelude/webhook"
@@ -31,6 +33,12 @@ const (
 	// With these set, the test binary is the do-nothing webhook, so that it too has a process of its own.
 	baselineAddr, baselineCerts = "BENCH_BASELINE_ADDR", "BENCH_BASELINE_CERTS"
 )
+
+// With this after its path, the do-nothing webhook answers with the smallest of patches, to show what any patch costs an API server.
+const oneLabel = "/one-label"
+
+var oneLabelPatch = fmt.Sprintf(`,"patchType":"JSONPatch","patch":%q`,
+	base64.StdEncoding.EncodeToString([]byte(`[{"op":"add","path":"/metadata/labels/patched","value":"true"}]`)))
 
 func TestMain(m *testing.M) {
 	if addr, dir := os.Getenv(baselineAddr), os.Getenv(baselineCerts); addr != "" {
@@ -50,15 +58,11 @@ func doNothing(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true}}`, review.Request.UID)
-}
-
-// must is for set-up, in which any error ends the benchmark.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+	var patch string
+	if r.URL.Path == webhook.Path+oneLabel {
+		patch = oneLabelPatch
 	}
-	return value
+	fmt.Fprintf(w, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true%s}}`, review.Request.UID, patch)
 }
 
 // scheduler is Flyte's scheduler pod if the corpus is at hand, and otherwise one of its shape and size.
@@ -102,12 +106,12 @@ func newRig(b *testing.B) *rig {
 		b.Fatalf("%v: %s", err, out)
 	}
 
-	addr := must(loopback.FreeAddr())
+	addr := must.Get(loopback.FreeAddr())
 	baseline := exec.Command(os.Args[0])
 	baseline.Env = append(os.Environ(), baselineAddr+"="+addr, baselineCerts+"="+dir)
 	r.baseline = r.start(b, "baseline", addr, baseline, map[string]string{"webhook": "baseline"})
 
-	addr = must(loopback.FreeAddr())
+	addr = must.Get(loopback.FreeAddr())
 	ours := exec.Command(binary, "serve", "--kubeconfig", r.Kubeconfig, "--cert-dir", dir, "--webhook-addr", addr, "--gate-image", gateImage)
 	r.ours = r.start(b, loopback.ConfigurationName, addr, ours, loopback.OptIn())
 	if err := loopback.AwaitMutation(b.Context(), r.Client); err != nil {
@@ -133,9 +137,9 @@ func (r *rig) start(b *testing.B, name, addr string, cmd *exec.Cmd, labels map[s
 
 // review gives the scheduler's admission review, with the defaults that the API server fills in.
 func (r *rig) review(b *testing.B) []byte {
-	pod := must(r.Client.CoreV1().Pods("default").Create(b.Context(), scheduler(b), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))
+	pod := must.Get(r.Client.CoreV1().Pods("default").Create(b.Context(), scheduler(b), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))
 	pod.APIVersion, pod.Kind, pod.ManagedFields = "v1", "Pod", nil
-	return pt.Review(r.ours.namespace, must(json.Marshal(pod)))
+	return pt.Review(r.ours.namespace, must.Get(json.Marshal(pod)))
 }
 
 // race times two operations in turns, so that the machine's moods fall on both alike.
@@ -169,7 +173,7 @@ func peakResidentMiB(b *testing.B, process *os.Process) float64 {
 		b.Skipf("resident memory is read from /proc: %v", err)
 	}
 	kib := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]
-	return must(strconv.ParseFloat(string(kib), 64)) / 1024
+	return must.Get(strconv.ParseFloat(string(kib), 64)) / 1024
 }
 
 func hasPatch(answer []byte) bool { return bytes.Contains(answer, []byte(`"patch":"`)) }

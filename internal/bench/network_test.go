@@ -12,13 +12,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
-	"podprelude.io/podprelude/injector/report"
+	"podprelude.io/podprelude/internal/loopback"
+	"podprelude.io/podprelude/internal/must"
+	"podprelude.io/podprelude/internal/testenv"
 )
 
 // client speaks HTTP/1.1, as an API server does to a webhook's Service.
 func (r *rig) client(connections int) *http.Client {
 	return &http.Client{Transport: &http.Transport{
-		TLSClientConfig:     &tls.Config{RootCAs: must(cert.NewPoolFromBytes(r.caBundle))},
+		TLSClientConfig:     &tls.Config{RootCAs: must.Get(cert.NewPoolFromBytes(r.caBundle))},
 		MaxIdleConnsPerHost: connections,
 	}}
 }
@@ -44,11 +46,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 	client, review := r.client(1), r.review(b)
 	var answer bytes.Buffer
 	to := func(c contender) func() {
-		return func() {
-			if err := call(client, c.url, review, &answer, c == r.ours); err != nil {
-				b.Fatal(err)
-			}
-		}
+		return orFail(b, func() error { return call(client, c.url, review, &answer, c == r.ours) })
 	}
 	race(b, to(r.ours), to(r.baseline))
 }
@@ -56,15 +54,35 @@ func BenchmarkRoundTrip(b *testing.B) {
 func BenchmarkPodCreation(b *testing.B) {
 	r, pod := newRig(b), scheduler(b)
 	pod.Name, pod.GenerateName = "", "scheduler-"
-	in := func(c contender) func() {
-		return func() {
-			created := must(r.Client.CoreV1().Pods(c.namespace).Create(b.Context(), pod, metav1.CreateOptions{}))
-			if managed := created.Labels[report.ManagedLabel] != ""; managed != (c == r.ours) {
-				b.Fatalf("in %s, managed is %t", c.namespace, managed)
+	floor := map[string]string{"webhook": "one-label"}
+	if err := loopback.Register(b.Context(), r.Client, "one-label", r.baseline.url+oneLabel, r.caBundle, floor); err != nil {
+		b.Fatal(err)
+	}
+	create := func(namespace string, labelsAdded int) func() error {
+		return func() error {
+			created, err := r.Client.CoreV1().Pods(namespace).Create(b.Context(), pod, metav1.CreateOptions{})
+			if err == nil && len(created.Labels) != len(pod.Labels)+labelsAdded {
+				return fmt.Errorf("in %s the pod got the labels %v", namespace, created.Labels)
 			}
+			return err
 		}
 	}
-	race(b, in(r.ours), in(r.baseline))
+	against := func(contender func() error) func(*testing.B) {
+		return func(b *testing.B) {
+			testenv.Eventually(b, "the webhook to be called", contender)
+			race(b, orFail(b, contender), orFail(b, create(r.baseline.namespace, 0)))
+		}
+	}
+	b.Run("podprelude", against(create(r.ours.namespace, 1)))
+	b.Run("one-label-patch", against(create(r.Namespace(b, floor, nil), 1)))
+}
+
+func orFail(b *testing.B, operation func() error) func() {
+	return func() {
+		if err := operation(); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
 
 func BenchmarkLoad(b *testing.B) {

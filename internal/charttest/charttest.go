@@ -86,10 +86,3 @@ func Install(t testing.TB, cluster *testenv.Cluster, values string) (stdout, std
 	}
 	return stdout, stderr
 }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/testenv"
 )
 
@@ -39,12 +40,12 @@ func Build(t testing.TB) string {
 // Kubeconfig gives the path of a file with the credentials of the chart's service account.
 func Kubeconfig(t testing.TB, cluster *testenv.Cluster) string {
 	t.Helper()
-	token := must(cluster.Client.CoreV1().ServiceAccounts(Namespace).CreateToken(t.Context(), Release, &authenticationv1.TokenRequest{}, metav1.CreateOptions{}))
-	config := must(clientcmd.Load(cluster.Env.KubeConfig))
+	token := must.Get(cluster.Client.CoreV1().ServiceAccounts(Namespace).CreateToken(t.Context(), Release, &authenticationv1.TokenRequest{}, metav1.CreateOptions{}))
+	config := must.Get(clientcmd.Load(cluster.Env.KubeConfig))
 	for name := range config.AuthInfos {
 		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token.Status.Token}
 	}
-	return writeFile(t, "kubeconfig", must(clientcmd.Write(*config)))
+	return writeFile(t, "kubeconfig", must.Get(clientcmd.Write(*config)))
 }
 
 // Replica is a running podprelude serve.
@@ -58,8 +59,8 @@ type Replica struct {
 // Serve stands in for the kubelet. It runs the Deployment's arguments as its service account, on loopback, until ready.
 func Serve(t testing.TB, cluster *testenv.Cluster, program string) *Replica {
 	t.Helper()
-	deployment := must(cluster.Client.AppsV1().Deployments(Namespace).Get(t.Context(), Release, metav1.GetOptions{}))
-	config := must(cluster.Client.CoreV1().ConfigMaps(Namespace).Get(t.Context(), Release, metav1.GetOptions{}))
+	deployment := must.Get(cluster.Client.AppsV1().Deployments(Namespace).Get(t.Context(), Release, metav1.GetOptions{}))
+	config := must.Get(cluster.Client.CoreV1().ConfigMaps(Namespace).Get(t.Context(), Release, metav1.GetOptions{}))
 	container := deployment.Spec.Template.Spec.Containers[0]
 	ports := freePorts(3)
 	addr := func(i int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(ports[i])) }
@@ -104,9 +105,9 @@ func (r *Replica) Metrics() (string, error) { return get(r.metricsAddr + "/metri
 // Route stands in for the Service's network. The API server still checks the certificate against the Service's name.
 func (r *Replica) Route(t testing.TB, cluster *testenv.Cluster) {
 	t.Helper()
-	must(cluster.Client.CoreV1().Services(Namespace).Patch(t.Context(), Release, types.MergePatchType,
+	must.Get(cluster.Client.CoreV1().Services(Namespace).Patch(t.Context(), Release, types.MergePatchType,
 		[]byte(`{"spec":{"type":"ExternalName","externalName":"localhost"}}`), metav1.PatchOptions{}))
-	must(cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(t.Context(), Configuration, types.JSONPatchType,
+	must.Get(cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(t.Context(), Configuration, types.JSONPatchType,
 		fmt.Appendf(nil, `[{"op":"replace","path":"/webhooks/0/clientConfig/service/port","value":%d}]`, r.webhookPort), metav1.PatchOptions{}))
 }
 
@@ -125,7 +126,7 @@ func get(address string) (string, error) {
 
 func freePorts(n int) (ports []int) {
 	for range n {
-		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 		defer listener.Close()
 		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
 	}

@@ -26,6 +26,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
+
+	"podprelude.io/podprelude/internal/must"
 )
 
 const repository = "../.."
@@ -43,13 +45,6 @@ func run(args ...string) (string, error) {
 	root.SetErr(io.Discard)
 	err := root.Execute()
 	return stdout.String(), err
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func startRegistry(t *testing.T) string {
@@ -81,10 +76,10 @@ func wantOnlyExecutable(t *testing.T, archive io.Reader, program, content string
 	if err := untar(archive, dir); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]file{{program, dataMode, []byte(content)}}, must(readTree(dir, "")), cmp.AllowUnexported(file{})); diff != "" {
+	if diff := cmp.Diff([]file{{program, dataMode, []byte(content)}}, must.Get(readTree(dir, "")), cmp.AllowUnexported(file{})); diff != "" {
 		t.Fatalf("files (-want +got):\n%s", diff)
 	}
-	if mode := must(os.Stat(filepath.Join(dir, program))).Mode(); mode&0o100 == 0 {
+	if mode := must.Get(os.Stat(filepath.Join(dir, program))).Mode(); mode&0o100 == 0 {
 		t.Errorf("%s has mode %s, and can't be run", program, mode)
 	}
 }
@@ -92,21 +87,21 @@ func wantOnlyExecutable(t *testing.T, archive io.Reader, program, content string
 func TestPushedImages(t *testing.T) {
 	host := startRegistry(t)
 	values := filepath.Join(t.TempDir(), "new", "values.yaml")
-	references := strings.Fields(must(run("push", "--registry", host+"/", "--tag", "1234", "--insecure", "--values", values)))
+	references := strings.Fields(must.Get(run("push", "--registry", host+"/", "--tag", "1234", "--insecure", "--values", values)))
 
 	for i, program := range programs {
-		index := must(remote.Index(must(name.ParseReference(host + "/" + program + ":1234"))))
+		index := must.Get(remote.Index(must.Get(name.ParseReference(host + "/" + program + ":1234"))))
 		if err := validate.Index(index); err != nil {
 			t.Errorf("%s: %v", program, err)
 		}
-		if want := fmt.Sprintf("%s/%s:1234@%s", host, program, must(index.Digest())); references[i] != want {
+		if want := fmt.Sprintf("%s/%s:1234@%s", host, program, must.Get(index.Digest())); references[i] != want {
 			t.Errorf("printed %s, want %s", references[i], want)
 		}
 		var platforms []string
-		for _, entry := range must(index.IndexManifest()).Manifests {
+		for _, entry := range must.Get(index.IndexManifest()).Manifests {
 			platforms = append(platforms, entry.Platform.String())
-			image := must(index.Image(entry.Digest))
-			config := must(image.ConfigFile())
+			image := must.Get(index.Image(entry.Digest))
+			config := must.Get(image.ConfigFile())
 			if config.Config.User != "65532:65532" || !slices.Equal(config.Config.Entrypoint, []string{"/" + program}) {
 				t.Errorf("%s runs %q as %q", program, config.Config.Entrypoint, config.Config.User)
 			}
@@ -127,23 +122,23 @@ func TestPushedImages(t *testing.T) {
 
 func TestArchivesPushAsTheyWereBuilt(t *testing.T) {
 	host, dir := startRegistry(t), t.TempDir()
-	must(run("image", "--out", dir))
-	fromArchives := must(run("push", "--registry", host, "--from", dir))
+	must.Get(run("image", "--out", dir))
+	fromArchives := must.Get(run("push", "--registry", host, "--from", dir))
 	for reference := range strings.FieldsSeq(fromArchives) {
-		if err := validate.Index(must(remote.Index(must(name.ParseReference(reference))))); err != nil {
+		if err := validate.Index(must.Get(remote.Index(must.Get(name.ParseReference(reference))))); err != nil {
 			t.Errorf("%s: %v", reference, err)
 		}
 	}
-	if diff := cmp.Diff(must(run("push", "--registry", host)), fromArchives); diff != "" {
+	if diff := cmp.Diff(must.Get(run("push", "--registry", host)), fromArchives); diff != "" {
 		t.Errorf("digests (-built +from archives):\n%s", diff)
 	}
 }
 
 func TestDist(t *testing.T) {
 	dir, again := t.TempDir(), t.TempDir()
-	must(run("dist", "--tag", "v1.2.3-rc.1", "--out", dir))
-	must(run("dist", "--tag", "v1.2.3-rc.1", "--out", again))
-	read := func(name string) []byte { return must(os.ReadFile(filepath.Join(dir, name))) }
+	must.Get(run("dist", "--tag", "v1.2.3-rc.1", "--out", dir))
+	must.Get(run("dist", "--tag", "v1.2.3-rc.1", "--out", again))
+	read := func(name string) []byte { return must.Get(os.ReadFile(filepath.Join(dir, name))) }
 
 	var sums string
 	for _, name := range []string{
@@ -155,16 +150,16 @@ func TestDist(t *testing.T) {
 		sums += fmt.Sprintf("%x  %s\n", sha256.Sum256(read(name)), name)
 	}
 	for _, each := range []string{dir, again} {
-		if diff := cmp.Diff(sums, string(must(os.ReadFile(filepath.Join(each, "SHA256SUMS"))))); diff != "" {
+		if diff := cmp.Diff(sums, string(must.Get(os.ReadFile(filepath.Join(each, "SHA256SUMS"))))); diff != "" {
 			t.Errorf("checksums of two runs (-want +got):\n%s", diff)
 		}
 	}
 
-	mac := must(gzip.NewReader(bytes.NewReader(read("podprelude_v1.2.3-rc.1_darwin_arm64.tar.gz"))))
+	mac := must.Get(gzip.NewReader(bytes.NewReader(read("podprelude_v1.2.3-rc.1_darwin_arm64.tar.gz"))))
 	wantOnlyExecutable(t, mac, "podprelude", "podprelude v1.2.3-rc.1 darwin/arm64")
-	windows := must(zip.OpenReader(filepath.Join(dir, "podprelude_v1.2.3-rc.1_windows_amd64.zip")))
+	windows := must.Get(zip.OpenReader(filepath.Join(dir, "podprelude_v1.2.3-rc.1_windows_amd64.zip")))
 	defer windows.Close()
-	if got := string(must(fs.ReadFile(windows, "podprelude.exe"))); got != "podprelude v1.2.3-rc.1 windows/amd64" {
+	if got := string(must.Get(fs.ReadFile(windows, "podprelude.exe"))); got != "podprelude v1.2.3-rc.1 windows/amd64" {
 		t.Errorf("podprelude.exe is %q", got)
 	}
 
@@ -195,7 +190,7 @@ func TestBadInput(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", test.args, err, test.want)
 		}
 	}
-	if files := must(os.ReadDir(out)); len(files) != 1 {
+	if files := must.Get(os.ReadDir(out)); len(files) != 1 {
 		t.Errorf("failed commands left files: %v", files)
 	}
 }
@@ -211,14 +206,14 @@ func TestBadRegistry(t *testing.T) {
 
 func TestRealBuildIsStaticAndReproducible(t *testing.T) {
 	platform := v1.Platform{OS: "linux", Architecture: "amd64"}
-	first := must(goBuild(t.Context(), repository, gateProgram, "1.0.0", platform))
-	if !bytes.Equal(first, must(goBuild(t.Context(), repository, gateProgram, "1.0.0", platform))) {
+	first := must.Get(goBuild(t.Context(), repository, gateProgram, "1.0.0", platform))
+	if !bytes.Equal(first, must.Get(goBuild(t.Context(), repository, gateProgram, "1.0.0", platform))) {
 		t.Error("two builds differ")
 	}
-	if bytes.Contains(first, []byte(filepath.Join(must(filepath.Abs(repository)), "cmd"))) {
+	if bytes.Contains(first, []byte(filepath.Join(must.Get(filepath.Abs(repository)), "cmd"))) {
 		t.Error("the executable holds the checkout's path")
 	}
-	executable := must(elf.NewFile(bytes.NewReader(first)))
+	executable := must.Get(elf.NewFile(bytes.NewReader(first)))
 	if executable.Machine != elf.EM_X86_64 || executable.Section(".interp") != nil {
 		t.Errorf("got a %s executable with interpreter %v, want a static one for amd64", executable.Machine, executable.Section(".interp"))
 	}

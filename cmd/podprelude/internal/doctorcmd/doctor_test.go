@@ -19,6 +19,7 @@ import (
 	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
 	"podprelude.io/podprelude/injector/settings"
 	"podprelude.io/podprelude/internal/charttest"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
@@ -65,14 +66,14 @@ func TestOnAPIServer(t *testing.T) {
 
 func (c *cluster) healthy(t *testing.T) {
 	c.namespace(t, "strict", map[string]string{settings.InjectKey: "enabled", "pod-security.kubernetes.io/enforce": "restricted"}, nil)
-	must(c.Client.CoreV1().LimitRanges("strict").Create(t.Context(), &corev1.LimitRange{
+	must.Get(c.Client.CoreV1().LimitRanges("strict").Create(t.Context(), &corev1.LimitRange{
 		ObjectMeta: metav1.ObjectMeta{Name: "sizes"},
 		Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
 			{Type: corev1.LimitTypeContainer, Min: podtest.Resources("memory=100Mi"), Max: podtest.Resources("cpu=20m")},
 			{Type: corev1.LimitTypePersistentVolumeClaim, Min: podtest.Resources("storage=1Gi")},
 		}},
 	}, metav1.CreateOptions{}))
-	must(c.Client.CoreV1().ResourceQuotas("strict").Create(t.Context(), &corev1.ResourceQuota{
+	must.Get(c.Client.CoreV1().ResourceQuotas("strict").Create(t.Context(), &corev1.ResourceQuota{
 		ObjectMeta: metav1.ObjectMeta{Name: "quota"},
 		Spec:       corev1.ResourceQuotaSpec{Hard: podtest.Resources("requests.memory=1Gi,limits.cpu=1")},
 	}, metav1.CreateOptions{}))
@@ -81,7 +82,7 @@ func (c *cluster) healthy(t *testing.T) {
 	c.await(t, "ok admission a dry-run pod was mutated and accepted")
 	c.wantText(t, "healthy", cli.OK)
 	c.wantText(t, "preview", cli.OK, "-n", "plain")
-	if pods := must(c.Client.CoreV1().Pods("strict").List(t.Context(), metav1.ListOptions{})); len(pods.Items) > 0 {
+	if pods := must.Get(c.Client.CoreV1().Pods("strict").List(t.Context(), metav1.ListOptions{})); len(pods.Items) > 0 {
 		t.Errorf("doctor left pod %s", pods.Items[0].Name)
 	}
 
@@ -101,7 +102,7 @@ func (c *cluster) asKubelet(t *testing.T, namespace string, state corev1.Contain
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ctx := context.WithoutCancel(t.Context()); t.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
-			for _, pod := range must(pods.List(ctx, metav1.ListOptions{})).Items {
+			for _, pod := range must.Get(pods.List(ctx, metav1.ListOptions{})).Items {
 				container := pod.Spec.Containers[0]
 				if container.ImagePullPolicy != corev1.PullAlways || !slices.Contains(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: "registry"}) {
 					t.Errorf("the pod pulls %s, with Secrets %v", container.ImagePullPolicy, pod.Spec.ImagePullSecrets)
@@ -126,7 +127,7 @@ func (c *cluster) testPull(t *testing.T) {
 		})
 	}
 	c.await(t, "warning gate-image example.test/gate:1 wasn't pulled within 1ms", "--test-pull", "--pull-timeout=1ms")
-	if pods := must(c.Client.CoreV1().Pods("strict").List(t.Context(), metav1.ListOptions{})); len(pods.Items) > 0 {
+	if pods := must.Get(c.Client.CoreV1().Pods("strict").List(t.Context(), metav1.ListOptions{})); len(pods.Items) > 0 {
 		t.Errorf("doctor left pod %s", pods.Items[0].Name)
 	}
 }
@@ -160,12 +161,12 @@ func (c *cluster) fewRights(t *testing.T) {
 func (c *cluster) order(t *testing.T) {
 	configurations := c.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
 	register := func(name, resource string) {
-		other := must(configurations.Get(t.Context(), charttest.Configuration, metav1.GetOptions{}))
+		other := must.Get(configurations.Get(t.Context(), charttest.Configuration, metav1.GetOptions{}))
 		other.ObjectMeta = metav1.ObjectMeta{Name: name}
 		other.Webhooks[0].Rules[0].Resources = []string{resource}
 		other.Webhooks[0].Rules[0].Operations = []admissionv1.OperationType{admissionv1.OperationAll}
 		other.Webhooks[0].ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"never": "called"}}
-		must(configurations.Create(t.Context(), other, metav1.CreateOptions{}))
+		must.Get(configurations.Create(t.Context(), other, metav1.CreateOptions{}))
 	}
 	register("istio", "pods")
 	register("zzz-services", "services")
@@ -209,7 +210,7 @@ func (c *cluster) brokenInstall(t *testing.T) {
 	setArgs := func(args string) {
 		c.patch(t, deployment, `{"spec":{"template":{"spec":{"containers":[{"name":"podprelude","args":`+args+`}]}}}}`)
 	}
-	remove := func(path string) { must(c.Client.RESTClient().Delete().AbsPath(path).DoRaw(t.Context())) }
+	remove := func(path string) { must.Get(c.Client.RESTClient().Delete().AbsPath(path).DoRaw(t.Context())) }
 
 	setArgs(`["--cert-secret=podprelude-tls","--cert-lifetime=87600h"]`)
 	c.await(t, "warning certificate the certificate in Secret podprelude-tls is due for renewal")

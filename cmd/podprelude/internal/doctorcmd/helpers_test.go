@@ -19,6 +19,7 @@ import (
 	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
 	"podprelude.io/podprelude/internal/charttest"
 	"podprelude.io/podprelude/internal/doctor"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
@@ -27,13 +28,6 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 // foreign matches what differs from run to run, and the injector's own wording.
 var foreign = regexp.MustCompile(`(valid until|API server is| (?:change|skip|misses): \S+) .*`)
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func run(t *testing.T, args ...string) (string, error) {
 	var stdout bytes.Buffer
@@ -63,7 +57,7 @@ func (c *cluster) wantText(t *testing.T, name string, code cli.Code, args ...str
 			t.Fatal(err)
 		}
 	}
-	if diff := cmp.Diff(string(must(os.ReadFile(path))), text); diff != "" {
+	if diff := cmp.Diff(string(must.Get(os.ReadFile(path))), text); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", path, diff)
 	}
 }
@@ -100,16 +94,16 @@ func (c *cluster) await(t *testing.T, want string, args ...string) doctor.Findin
 
 func (c *cluster) namespace(t *testing.T, name string, labels, annotations map[string]string) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels, Annotations: annotations}}
-	must(c.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{}))
+	must.Get(c.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{}))
 }
 
 func (c *cluster) pod(t *testing.T, namespace, name string, options ...podtest.PodOption) {
-	must(c.Client.CoreV1().Pods(namespace).Create(t.Context(), podtest.Pod(name, options...), metav1.CreateOptions{}))
+	must.Get(c.Client.CoreV1().Pods(namespace).Create(t.Context(), podtest.Pod(name, options...), metav1.CreateOptions{}))
 }
 
 // patch takes an object's path in the API. It also stands in for the controllers and kubelets that would write a status.
 func (c *cluster) patch(t *testing.T, path, patch string) {
-	must(c.Client.RESTClient().Patch(types.StrategicMergePatchType).AbsPath(path).Body([]byte(patch)).DoRaw(t.Context()))
+	must.Get(c.Client.RESTClient().Patch(types.StrategicMergePatchType).AbsPath(path).Body([]byte(patch)).DoRaw(t.Context()))
 }
 
 func (c *cluster) patchWebhook(t *testing.T, fields string) {
@@ -123,7 +117,7 @@ func (c *cluster) setReadyReplicas(t *testing.T, n int) {
 }
 
 func (c *cluster) node(t *testing.T, name, kubelet, os, architecture string) {
-	must(c.Client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
+	must.Get(c.Client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Status:     corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: kubelet, OperatingSystem: os, Architecture: architecture}},
 	}, metav1.CreateOptions{}))

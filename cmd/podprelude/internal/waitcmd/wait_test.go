@@ -19,6 +19,7 @@ import (
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/fakenode"
 	"podprelude.io/podprelude/internal/faultproxy"
+	"podprelude.io/podprelude/internal/must"
 	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
@@ -46,13 +47,6 @@ func (r *rig) pod(name string, state fakenode.State, options ...podtest.PodOptio
 	pod := fakenode.CreatePod(r, r.client, r.eu.Namespace, name, options...)
 	fakenode.Set(r, r.client, pod, state)
 	return pod
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func TestWait(t *testing.T) {
@@ -106,7 +100,7 @@ func testSelector(r *rig) {
 	replaced := r.pod("replaced", fakenode.Waiting("ContainerCreating", ""), ofReplicaSet)
 	evicted := fakenode.CreatePod(r, r.client, r.eu.Namespace, "evicted", ofReplicaSet)
 	evicted.Status.Phase, evicted.Status.Reason = corev1.PodFailed, "Evicted"
-	must(r.client.CoreV1().Pods(evicted.Namespace).UpdateStatus(r.Context(), evicted, metav1.UpdateOptions{}))
+	must.Get(r.client.CoreV1().Pods(evicted.Namespace).UpdateStatus(r.Context(), evicted, metav1.UpdateOptions{}))
 	r.pod("fast", fakenode.Running, web)
 	run.Stdout.Await("pod/fast Ready")
 	fakenode.DeletePod(r, r.client, replaced)
@@ -146,7 +140,7 @@ func testForSucceeded(r *rig) {
 func testJob(r *rig) {
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "train"}, Spec: batchv1.JobSpec{Template: template}}
 	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
-	job = must(r.client.BatchV1().Jobs(r.eu.Namespace).Create(r.Context(), job, metav1.CreateOptions{}))
+	job = must.Get(r.client.BatchV1().Jobs(r.eu.Namespace).Create(r.Context(), job, metav1.CreateOptions{}))
 	ofJob := fakenode.From("batch/v1", "Job", job, job.Spec.Template)
 	run := r.wait("jobs.batch/train")
 	r.pod("first", fakenode.Exited(1), ofJob)
@@ -160,39 +154,39 @@ func testJob(r *rig) {
 
 func testDeployment(r *rig) {
 	apps := r.client.AppsV1()
-	d := must(apps.Deployments(r.eu.Namespace).Create(r.Context(), &appsv1.Deployment{
+	d := must.Get(apps.Deployments(r.eu.Namespace).Create(r.Context(), &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: appsv1.DeploymentSpec{Selector: selector, Template: template},
 	}, metav1.CreateOptions{}))
 	revision := func(name, image string, state fakenode.State) *corev1.Pod {
 		rs := &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Selector: selector, Template: *d.Spec.Template.DeepCopy()}}
 		rs.ObjectMeta = podtest.Pod(name, fakenode.From("apps/v1", "Deployment", d, template)).ObjectMeta
 		rs.Spec.Template.Spec.Containers[0].Image = image
-		rs = must(apps.ReplicaSets(d.Namespace).Create(r.Context(), rs, metav1.CreateOptions{}))
+		rs = must.Get(apps.ReplicaSets(d.Namespace).Create(r.Context(), rs, metav1.CreateOptions{}))
 		return r.pod(name, state, fakenode.From("apps/v1", "ReplicaSet", rs, rs.Spec.Template))
 	}
 	revision("old", "example.test/old:1", hopeless)
 	current := revision("new", template.Spec.Containers[0].Image, fakenode.Waiting("ErrImagePull", "not found"))
 	d.Status = appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: 2, UpdatedReplicas: 1}
-	d = must(apps.Deployments(d.Namespace).UpdateStatus(r.Context(), d, metav1.UpdateOptions{}))
+	d = must.Get(apps.Deployments(d.Namespace).UpdateStatus(r.Context(), d, metav1.UpdateOptions{}))
 
 	run := r.wait("deployment", "web")
 	run.Stdout.Await("deployment/web Recovering: ErrImagePull in new/app")
 	fakenode.Set(r, r.client, current, fakenode.Running)
 	d.Status = appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
-	must(apps.Deployments(d.Namespace).UpdateStatus(r.Context(), d, metav1.UpdateOptions{}))
+	must.Get(apps.Deployments(d.Namespace).UpdateStatus(r.Context(), d, metav1.UpdateOptions{}))
 	run.Exits(cli.OK).Stdout.Has("deployment/web Ready")
 }
 
 func testSets(r *rig) {
 	sets, daemons, name := r.client.AppsV1().StatefulSets(r.eu.Namespace), r.client.AppsV1().DaemonSets(r.eu.Namespace), metav1.ObjectMeta{Name: "web"}
-	s := must(sets.Create(r.Context(), &appsv1.StatefulSet{ObjectMeta: name, Spec: appsv1.StatefulSetSpec{Selector: selector, Template: template}}, metav1.CreateOptions{}))
-	d := must(daemons.Create(r.Context(), &appsv1.DaemonSet{ObjectMeta: name, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}, metav1.CreateOptions{}))
+	s := must.Get(sets.Create(r.Context(), &appsv1.StatefulSet{ObjectMeta: name, Spec: appsv1.StatefulSetSpec{Selector: selector, Template: template}}, metav1.CreateOptions{}))
+	d := must.Get(daemons.Create(r.Context(), &appsv1.DaemonSet{ObjectMeta: name, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}, metav1.CreateOptions{}))
 	run := r.wait("sts/web", "ds/web")
 	s.Status = appsv1.StatefulSetStatus{ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1}
-	must(sets.UpdateStatus(r.Context(), s, metav1.UpdateOptions{}))
+	must.Get(sets.UpdateStatus(r.Context(), s, metav1.UpdateOptions{}))
 	run.Stdout.Await("statefulset/web Ready")
 	d.Status = appsv1.DaemonSetStatus{ObservedGeneration: 1, DesiredNumberScheduled: 1, CurrentNumberScheduled: 1}
-	must(daemons.UpdateStatus(r.Context(), d, metav1.UpdateOptions{}))
+	must.Get(daemons.UpdateStatus(r.Context(), d, metav1.UpdateOptions{}))
 	r.pod("agent", hopeless, fakenode.From("apps/v1", "DaemonSet", d, podTemplateOfGeneration("1")))
 	run.Exits(cli.Failed).Stderr.Has("daemonset/web Failed: InvalidImageName in agent/app")
 }
