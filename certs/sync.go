@@ -3,6 +3,7 @@ package certs
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -116,7 +117,7 @@ func publishedIn(config *admissionv1.MutatingWebhookConfiguration) bundle {
 	for i, webhook := range config.Webhooks {
 		cas := parseBundle(webhook.ClientConfig.CABundle)
 		if i > 0 {
-			cas = cas.without(cas.without(common.has).has)
+			cas = cas.without(func(ca *x509.Certificate) bool { return !common.has(ca) })
 		}
 		common = cas
 	}

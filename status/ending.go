@@ -111,8 +111,11 @@ func (p podView) success(w work) Verdict {
 
 // lingeringProxy names the classic proxy that keeps a pod running after its app is done, if there is one.
 func (p podView) lingeringProxy() string {
+	if !p.work().done {
+		return ""
+	}
 	for c := range p.containers {
-		if !c.init && c.State.Running != nil && p.work().done {
+		if !c.init && c.State.Running != nil {
 			return c.Name
 		}
 	}

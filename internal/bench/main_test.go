@@ -21,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
+	"podprelude.io/podprelude/internal/charttest"
 	"podprelude.io/podprelude/internal/loopback"
 	"podprelude.io/podprelude/internal/must"
 	pt "podprelude.io/podprelude/internal/podtest"
@@ -101,10 +102,7 @@ func newRig(b *testing.B) *rig {
 			b.Fatal(err)
 		}
 	}
-	binary := filepath.Join(dir, "podprelude")
-	if out, err := exec.Command("go", "build", "-o", binary, "podprelude.io/podprelude/cmd/podprelude").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	binary := charttest.Build(b)
 
 	addr := must.Get(loopback.FreeAddr())
 	baseline := exec.Command(os.Args[0])

@@ -136,12 +136,10 @@ func jsonFields(t reflect.Type) map[string]reflect.Type {
 
 func checkKind(node *yaml.Node, want scalarKind) error {
 	value, _ := scalarOf(node)
-	switch {
-	case node.Kind != yaml.ScalarNode:
-		return fmt.Errorf("must be %s, not %s", want, describe(node))
-	case value.kind == want:
+	switch isScalar := node.Kind == yaml.ScalarNode; {
+	case isScalar && value.kind == want:
 		return nil
-	case want == aString:
+	case isScalar && want == aString:
 		return fmt.Errorf("must be a string, not %s; put it in quotes", describe(node))
 	}
 	return fmt.Errorf("must be %s, not %s", want, describe(node))

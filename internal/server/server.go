@@ -41,8 +41,8 @@ func Run(ctx context.Context, config *rest.Config, options Options, log logr.Log
 		return err
 	}
 	// The controller would only log this, for ever.
-	if options.Verdicts.SlowAfter < 0 {
-		return fmt.Errorf("--slow-after %s: use a positive duration, such as 30s", options.Verdicts.SlowAfter)
+	if err := options.Verdicts.Validate(); err != nil {
+		return err
 	}
 	config = rest.CopyConfig(config)
 	// The API server's priority and fairness does this job better than a limit here.

@@ -55,6 +55,14 @@ func (o *Options) BindFlags(flags *pflag.FlagSet) {
 		"How long a pod may wait for its sandbox before its events are read, and for a precheck before it is marked Stalled")
 }
 
+// Validate says what Setup would refuse, for a caller that sets the controller up later.
+func (o *Options) Validate() error {
+	if o.SlowAfter < 0 {
+		return fmt.Errorf("--slow-after %s: use a positive duration, such as 30s", o.SlowAfter)
+	}
+	return nil
+}
+
 // CacheOptions trims what the controller reads through the manager's cache, which is only namespaces' metadata.
 func CacheOptions() map[client.Object]cache.ByObject {
 	return map[client.Object]cache.ByObject{newNamespace(): {Transform: cache.TransformStripManagedFields()}}
@@ -62,8 +70,8 @@ func CacheOptions() map[client.Object]cache.ByObject {
 
 // Setup adds the controller to a manager. It runs only in the elected leader.
 func Setup(mgr manager.Manager, options Options) error {
-	if options.SlowAfter < 0 {
-		return fmt.Errorf("--slow-after %s: use a positive duration, such as 30s", options.SlowAfter)
+	if err := options.Validate(); err != nil {
+		return err
 	}
 	config := rest.CopyConfig(mgr.GetConfig())
 	config.ContentType = runtime.ContentTypeProtobuf

@@ -29,6 +29,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"podprelude.io/podprelude/injector/report"
+	"podprelude.io/podprelude/internal/charttest"
 	"podprelude.io/podprelude/internal/loopback"
 	"podprelude.io/podprelude/internal/podtest"
 	st "podprelude.io/podprelude/internal/statustest"
@@ -44,10 +45,7 @@ func BenchmarkControllerMemory(b *testing.B) {
 	if _, err := os.Stat("/proc/self/status"); err != nil {
 		b.Skip("reads resident memory from Linux's /proc")
 	}
-	binary := filepath.Join(b.TempDir(), "podprelude")
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../../cmd/podprelude").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	binary := charttest.Build(b)
 	source := "stand-in"
 	if os.Getenv("PODPRELUDE_BENCH_REAL") != "" {
 		source = "real"

@@ -26,10 +26,6 @@ This sets the annotation podprelude.io/abort, and waits for podprelude's control
 If the controller is down, the abort is carried out when it is back. Finished work is left as it is.`,
 		Example: `  podprelude abort job/report --reason "wrong input"
   podprelude abort pod/train --force`,
-		Args: func(_ *cobra.Command, args []string) error {
-			_, _, err := parseTarget(args)
-			return err
-		},
 	}
 	var request stop.Request
 	connection := cli.AddConnection(cmd.Flags())
@@ -37,7 +33,10 @@ If the controller is down, the abort is carried out when it is back. Finished wo
 	cmd.Flags().BoolVar(&request.Force, "force", false, "Also stop the work from here, with no controller")
 	cmd.Flags().DurationVar(&request.Patience, "timeout", 10*time.Second, "How long to wait for the controller to react; 0 doesn't wait")
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if request.Kind, request.Name, err = parseTarget(args); err != nil {
+			return err
+		}
 		if request.Patience < 0 {
 			return fmt.Errorf("--timeout %s: use a duration such as 10s, or 0", request.Patience)
 		}
@@ -50,9 +49,6 @@ If the controller is down, the abort is carried out when it is back. Finished wo
 			return err
 		}
 		request.Namespace = target.Namespace
-		if request.Kind, request.Name, err = parseTarget(args); err != nil {
-			return err
-		}
 		outcome, err := stop.Abort(cmd.Context(), client, request)
 		switch {
 		case errors.Is(err, stop.ErrRefused):

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/version"
 )
 
@@ -29,6 +30,11 @@ type Target struct {
 	Namespace string
 	// NamespaceGiven means that Namespace came from --namespace.
 	NamespaceGiven bool
+}
+
+// Cluster gives the target as package fleet takes it.
+func (t Target) Cluster() fleet.Cluster {
+	return fleet.Cluster{Name: t.Context, Config: t.Config, Namespace: t.Namespace}
 }
 
 // AddConnection registers the connection flags.

@@ -2,7 +2,9 @@
 package clitest
 
 import (
+	"context"
 	"flag"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,15 +28,21 @@ type Result struct {
 func Run(t *testing.T, cmd *cobra.Command, stdin string, args ...string) Result {
 	t.Helper()
 	var stdout, stderr strings.Builder
+	code := Execute(t.Context(), cmd, stdin, &stdout, &stderr, args)
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code}
+}
+
+// Execute is what main does, with the given streams.
+func Execute(ctx context.Context, cmd *cobra.Command, stdin string, stdout, stderr io.Writer, args []string) cli.Code {
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	cmd.SetIn(strings.NewReader(stdin))
-	cmd.SetOut(&stdout)
-	cmd.SetErr(&stderr)
+	cmd.SetOut(stdout)
+	cmd.SetErr(stderr)
 	// With nil arguments, cobra would read the test binary's own.
 	cmd.SetArgs(append([]string{}, args...))
-	err := cmd.ExecuteContext(t.Context())
-	cli.PrintError(&stderr, err)
-	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cli.CodeOf(err)}
+	err := cmd.ExecuteContext(ctx)
+	cli.PrintError(stderr, err)
+	return cli.CodeOf(err)
 }
 
 // Refused is the result of bad usage or input.

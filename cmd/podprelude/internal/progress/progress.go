@@ -85,7 +85,7 @@ func (p *Printer) verdict(cluster string, kind fleet.Kind, v status.Verdict) {
 func Quiet(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
 
 // Name is an object as kubectl names it, such as job/train.
-func Name(kind fleet.Kind, name string) string { return strings.ToLower(string(kind)) + "/" + name }
+func Name(kind fleet.Kind, name string) string { return fleet.Work{Kind: kind, Name: name}.String() }
 
 // Describe puts a verdict into words.
 func Describe(kind fleet.Kind, v status.Verdict) string {

@@ -80,7 +80,7 @@ func (o *options) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	r.cluster = fleet.Cluster{Name: target.Context, Config: target.Config, Namespace: target.Namespace}
+	r.cluster = target.Cluster()
 	if own := r.submission.Namespace(); own != "" {
 		if target.NamespaceGiven && own != target.Namespace {
 			return fmt.Errorf("the file's namespace is %q, but --namespace is %q", own, target.Namespace)

@@ -21,7 +21,7 @@ func (o *options) fromClusters(cmd *cobra.Command) error {
 	// --request-timeout is the time that a cluster gets to answer. Zero leaves fleet's defaults.
 	var limits fleet.Options
 	for _, target := range targets {
-		clusters = append(clusters, fleet.Cluster{Name: target.Context, Config: target.Config, Namespace: target.Namespace})
+		clusters = append(clusters, target.Cluster())
 		limits.SnapshotLimit, limits.Patience = target.Config.Timeout, target.Config.Timeout
 	}
 	p := o.printer(cmd)

@@ -71,7 +71,7 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 	}
 	var clusters []fleet.Cluster
 	for _, target := range targets {
-		clusters = append(clusters, fleet.Cluster{Name: target.Context, Config: target.Config, Namespace: target.Namespace})
+		clusters = append(clusters, target.Cluster())
 	}
 	out := cmd.OutOrStdout()
 	if asJSON {

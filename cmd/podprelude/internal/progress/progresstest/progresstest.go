@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
+	"podprelude.io/podprelude/cmd/podprelude/internal/clitest"
 	"podprelude.io/podprelude/internal/testenv"
 )
 
@@ -71,16 +72,7 @@ type Run struct {
 func Start(t *testing.T, cmd *cobra.Command, stdin string, args ...string) *Run {
 	ctx, cancel := context.WithCancel(t.Context())
 	r := &Run{Stdout: &Output{t: t}, Stderr: &Output{t: t}, Interrupt: cancel, t: t}
-	cmd.SilenceErrors, cmd.SilenceUsage = true, true
-	cmd.SetArgs(append([]string{}, args...))
-	cmd.SetIn(strings.NewReader(stdin))
-	cmd.SetOut(r.Stdout)
-	cmd.SetErr(r.Stderr)
-	r.running.Go(func() {
-		err := cmd.ExecuteContext(ctx)
-		cli.PrintError(r.Stderr, err)
-		r.code = cli.CodeOf(err)
-	})
+	r.running.Go(func() { r.code = clitest.Execute(ctx, cmd, stdin, r.Stdout, r.Stderr, args) })
 	t.Cleanup(r.running.Wait)
 	return r
 }
