@@ -2,6 +2,7 @@
 package faultproxy
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"encoding/pem"
@@ -113,6 +114,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if rule != nil {
 		fault = rule(r)
 	}
+	// A client stops sending once it is refused, and ReverseProxy would wait for the rest forever.
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	// A watch has no effect, and no end to wait for.
 	tookEffect := fault.AfterEffect && !IsWatch(r)
 	if tookEffect {
