@@ -135,8 +135,7 @@ func (in *install) sync(m *Manager) {
 }
 
 func (in *install) createPod() error {
-	pod := podtest.Pod("", podtest.App("app"))
-	pod.Namespace, pod.GenerateName = in.opts.Namespace, "pod-"
+	pod := podtest.Pod(podtest.UniqueName("pod"))
 	pod, err := in.cluster.Client.CoreV1().Pods(in.opts.Namespace).Create(context.WithoutCancel(in.Context()), pod, metav1.CreateOptions{})
 	if err == nil && pod.Labels["admitted"] == "" {
 		return errors.New("the webhook wasn't called")

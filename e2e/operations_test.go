@@ -96,8 +96,8 @@ func (s *space) keepsAdmitting(what, wantGate string, disrupt func(replicas []st
 
 // admit creates and deletes a pod that no node runs, and fails unless it was mutated.
 func (s *space) admit() (*corev1.Pod, error) {
-	pod := podtest.Pod("", check(s.flag("db").open()), app("serve"))
-	pod.GenerateName, pod.Spec.SchedulingGates = "steady-", []corev1.PodSchedulingGate{{Name: "example.test/never"}}
+	pod := podtest.Pod(podtest.UniqueName("steady"), check(s.flag("db").open()), app("serve"))
+	pod.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.test/never"}}
 	pod, err := s.pods().Create(s.Context(), pod, metav1.CreateOptions{})
 	if err != nil {
 		return nil, err

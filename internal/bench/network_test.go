@@ -14,6 +14,7 @@ import (
 
 	"podprelude.io/podprelude/internal/loopback"
 	"podprelude.io/podprelude/internal/must"
+	"podprelude.io/podprelude/internal/podtest"
 	"podprelude.io/podprelude/internal/testenv"
 )
 
@@ -53,13 +54,13 @@ func BenchmarkRoundTrip(b *testing.B) {
 
 func BenchmarkPodCreation(b *testing.B) {
 	r, pod := newRig(b), scheduler(b)
-	pod.Name, pod.GenerateName = "", "scheduler-"
 	floor := map[string]string{"webhook": "one-label"}
 	if err := loopback.Register(b.Context(), r.Client, "one-label", r.baseline.url+oneLabel, r.caBundle, floor); err != nil {
 		b.Fatal(err)
 	}
 	create := func(namespace string, labelsAdded int) func() error {
 		return func() error {
+			pod.Name = podtest.UniqueName("scheduler")
 			created, err := r.Client.CoreV1().Pods(namespace).Create(b.Context(), pod, metav1.CreateOptions{})
 			if err == nil && len(created.Labels) != len(pod.Labels)+labelsAdded {
 				return fmt.Errorf("in %s the pod got the labels %v", namespace, created.Labels)

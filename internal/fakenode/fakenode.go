@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"podprelude.io/podprelude/internal/podtest"
 )
 
 // Node serves logs on loopback.
@@ -40,7 +42,7 @@ func Start(t testing.TB, client kubernetes.Interface) *Node {
 	})
 	address := n.server.Listener.Addr().(*net.TCPAddr)
 	node, err := client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "stand-in-"},
+		ObjectMeta: metav1.ObjectMeta{Name: podtest.UniqueName("stand-in")},
 		Status: corev1.NodeStatus{
 			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.IP.String()}},
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(address.Port)}},

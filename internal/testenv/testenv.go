@@ -14,6 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"podprelude.io/podprelude/internal/podtest"
 )
 
 // patience bounds every wait. It is long because a busy machine is no reason to fail.
@@ -59,7 +61,7 @@ func Start(t testing.TB, configure ...func(*envtest.Environment)) *Cluster {
 // Namespace creates a namespace of the test's own, and gives its name.
 func (c *Cluster) Namespace(t testing.TB, labels, annotations map[string]string) string {
 	t.Helper()
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-", Labels: labels, Annotations: annotations}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: podtest.UniqueName("test"), Labels: labels, Annotations: annotations}}
 	namespace, err := c.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{})
 	if err != nil {
 		t.Fatalf("creating a namespace: %v", err)
