@@ -39,7 +39,10 @@ func TestRefusalBeforeTheBodyIsRead(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	request := must.Get(http.NewRequestWithContext(ctx, http.MethodPost, proxy.Config.Host, slowReader{strings.NewReader("a manifest")}))
-	response := must.Get(must.Get(rest.HTTPClientFor(proxy.Config)).Do(request))
+	response, err := must.Get(rest.HTTPClientFor(proxy.Config)).Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if body, err := io.ReadAll(response.Body); err != nil || response.StatusCode != http.StatusForbidden || string(body) != "forbidden\n" {
 		t.Errorf("got %d %q, %v", response.StatusCode, body, err)
