@@ -23,7 +23,8 @@ var (
 		"server misbehaving", "temporary failure", "try again", "http2: ", "stream error"}
 	serverErrors = []string{"internal server error", "bad gateway", "service unavailable", "gateway timeout", "gateway time-out",
 		"status: 5", "status code 5", "status code: 5", "request: 5", `request to "": 5`, `status code "": 5`, "from registry 5", "unable to handle the request"}
-	rateLimits = []string{"qps exceeded", "toomanyrequests", "too many requests", "rate limit", "rate exceeded", "quota exceeded"}
+	rateLimits = []string{"qps exceeded", "toomanyrequests", "too many requests", "rate limit", "rate exceeded", "quota exceeded",
+		"statuscode: 429"}
 
 	slowOrUnreachable = cause{phrases: timeouts, retryable: true,
 		advice: "The node or something it calls is slow or out of reach. This often clears; if not, run on another node."}
@@ -31,6 +32,9 @@ var (
 		advice: "The kubelet is slow to hear from the API server. This usually clears by itself."}
 	diskFull = cause{phrases: []string{"no space left on device", "disk quota exceeded"}, retryable: true,
 		advice: "The node's disk is full. Free it, or run on another node."}
+	// CRI-O refuses the name when it first looks for the image, so this can come before any pull.
+	shortName = cause{phrases: []string{"short name mode is enforcing", "short-name resolution enforced", "did not resolve to an alias"},
+		advice: "Put the registry's host in the image's name; the node won't guess it."}
 	missingKey = cause{phrases: []string{"couldn't find key", "references non-existent"},
 		advice: "Add the key to the Secret or ConfigMap, or mark the reference optional."}
 	missingObject = cause{phrases: []string{`secret "" not found`, `configmap "" not found`, `secrets "" not found`, `configmaps "" not found`},
@@ -59,7 +63,7 @@ var runtimeCauses = []cause{
 
 // A registry's refusal often comes wrapped in words about access, so the passing causes go first.
 var imageCauses = []cause{
-	diskFull,
+	diskFull, shortName,
 	{phrases: rateLimits, retryable: true,
 		advice: "Pulls are being rate-limited. Wait, or pull with credentials or through a mirror."},
 	{phrases: serverErrors, retryable: true, advice: adviceRegistryDown},
@@ -70,9 +74,9 @@ var imageCauses = []cause{
 		advice: "Make the node trust the registry's certificate."},
 	{phrases: []string{"no such host"}, advice: "Check the registry's host name, and the node's DNS."},
 	{phrases: []string{"access denied", "401 unauthorized", "403 forbidden", "unauthorized: ", "denied: ", "no basic auth",
-		"authentication required", "authorization failed"},
+		"authentication required", "authorization failed", "statuscode: 403"},
 		advice: "Check that the repository exists, and that the pod's imagePullSecrets may read it."},
-	{phrases: []string{"not found", "manifest unknown", "name unknown"},
+	{phrases: []string{"not found", "manifest unknown", "name unknown", "statuscode: 404"},
 		advice: "Push the image, or correct its name and tag."},
 }
 

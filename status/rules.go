@@ -63,7 +63,7 @@ var errorRules = []rule{
 	{reasons: []string{"ErrImagePull", reasonPullBackOff}, class: hints.Image, causes: imageCauses,
 		advice: "Check the image's name and tag, and the pod's imagePullSecrets."},
 	{reasons: []string{"RegistryUnavailable"}, class: hints.Image, retryable: true, advice: adviceRegistryDown},
-	{reasons: []string{"ImageInspectError"}, class: hints.Image, retryable: true,
+	{reasons: []string{"ImageInspectError"}, class: hints.Image, causes: []cause{shortName}, retryable: true,
 		advice: "The node's runtime couldn't read the image. Check the node's disk, or run on another node."},
 	{reasons: []string{"SignatureValidationFailed"}, class: hints.Image,
 		advice: "Sign the image as the node's signature policy requires."},

@@ -47,10 +47,16 @@ waiting:
   - {reason: ErrImagePull, class: image, retryable: true, advice: "registry is down", message: "failed to authorize: failed to fetch oauth token: net/http: TLS handshake timeout"}
   - {reason: ErrImagePull, class: image, retryable: true, advice: "registry is down", message: "read tcp 192.0.2.1:4->192.0.2.2:443: read: connection reset by peer"}
   - {reason: ErrImagePull, class: image, retryable: true, advice: "disk is full", message: "failed to extract layer: no space left on device"}
+  - {reason: ErrImagePull, class: image, advice: "registry's host", message: "short name mode is enforcing, but image name app:1 returns ambiguous list"}
+  - {reason: ErrImagePull, class: image, retryable: true, advice: rate-limited, message: 'reading manifest 1 in example.test/app: StatusCode: 429, ""'}
+  - {reason: ErrImagePull, class: image, advice: imagePullSecrets may, message: 'reading manifest 1 in example.test/app: StatusCode: 403, ""'}
+  - {reason: ErrImagePull, class: image, advice: "Push the image", message: 'reading manifest 1 in example.test/app: StatusCode: 404, ""'}
   - {reason: ImagePullBackOff, class: image, advice: "name and tag", message: 'Back-off pulling image "example.test/app:1"'}
   - {reason: ImagePullBackOff, class: image, retryable: true, advice: rate-limited, message: 'Back-off pulling image "example.test/app:1": ErrImagePull: pull QPS exceeded'}
   - {reason: RegistryUnavailable, class: image, retryable: true, advice: "registry is down", message: "image pull failed for example.test/app:1 because the registry is unavailable"}
   - {reason: ImageInspectError, class: image, retryable: true, advice: "node's disk", message: 'Failed to inspect image "example.test/app:1"'}
+  - {reason: ImageInspectError, class: image, advice: "registry's host", message: 'Failed to inspect image "app:1": rpc error: code = Unknown desc = short name mode is enforcing, but image name app:1 returns ambiguous list'}
+  - {reason: ImageInspectError, class: image, advice: "registry's host", message: 'Failed to inspect image "app:1": short-name "app:1" did not resolve to an alias and no unqualified-search registries are defined in "/etc/containers/registries.conf"'}
   - {reason: SignatureValidationFailed, class: image, advice: "Sign the image", message: "image pull failed because the signature validation failed"}
   - {reason: InvalidImageName, class: image, hopeless: true, advice: "valid reference", message: 'Failed to apply default image tag "A::b": invalid reference format'}
   - {reason: ErrImageNeverPull, class: image, hopeless: true, advice: imagePullPolicy, message: 'Container image "app:1" is not present with pull policy of Never'}
