@@ -8,10 +8,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"podprelude.io/podprelude/injector"
 	"podprelude.io/podprelude/injector/precheck"
+	"podprelude.io/podprelude/internal/configfile"
 )
 
 const (
@@ -115,9 +115,9 @@ func (e *examination) readConfig(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	// Not strictly, since the install may be newer than this program.
-	var config injector.Config
-	if err = yaml.Unmarshal([]byte(configMap.Data["config.yaml"]), &config); err == nil {
+	// The install may be newer than this program.
+	config, err := configfile.ParseLoosely([]byte(configMap.Data["config.yaml"]))
+	if err == nil {
 		err = e.install.configure(config)
 	}
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"podprelude.io/podprelude/internal/quantity"
 )
 
 // MaxEntries bounds the list entries that Decode takes in one object. Each becomes a struct, however short its text.
@@ -188,11 +189,8 @@ func checkTime(layout string) func(*yaml.Node) error {
 	}
 }
 
-var hugeExponent = regexp.MustCompile(`[eE][-+]?0*[1-9][0-9]{2}`)
-
 func checkQuantity(node *yaml.Node) error {
-	const longest = 100
-	if len(node.Value) > longest || hugeExponent.MatchString(node.Value) {
+	if quantity.IsHuge([]byte(node.Value)) {
 		return errors.New("is out of range for a quantity")
 	}
 	if _, err := resource.ParseQuantity(strings.TrimSpace(node.Value)); err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/go-faster/jx"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 	exactjson "k8s.io/apimachinery/pkg/util/json"
 
 	"podprelude.io/podprelude/injector"
+	"podprelude.io/podprelude/internal/quantity"
 )
 
 // Each reader here takes null as "not set", as encoding/json does.
@@ -166,7 +166,7 @@ func quantities(d *jx.Decoder, target *corev1.ResourceList) error {
 		if err != nil {
 			return err
 		}
-		if isHuge(raw) {
+		if quantity.IsHuge(raw) {
 			return fmt.Errorf("%w: a quantity has an exponent or a length of 100 or more", injector.ErrLimit)
 		}
 		var amount resource.Quantity
@@ -174,18 +174,4 @@ func quantities(d *jx.Decoder, target *corev1.ResourceList) error {
 		(*target)[name] = amount
 		return err
 	})
-}
-
-// Parsing a quantity such as 1e-999999999 takes minutes.
-func isHuge(quantity []byte) bool {
-	const limit = 100
-	quantity = bytes.TrimRight(quantity, "\" ")
-	at := bytes.IndexAny(quantity, "eE")
-	if len(quantity) >= limit || at < 0 {
-		return len(quantity) >= limit
-	}
-	digits := bytes.TrimLeft(quantity[at+1:], "+-")
-	digits = digits[:len(digits)-len(bytes.TrimLeft(digits, "0123456789"))]
-	exponent, _ := strconv.Atoi(string(digits)) // The largest int if it overflows, and 0 for the suffixes E and Ei.
-	return exponent >= limit
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"sigs.k8s.io/yaml"
 
 	"podprelude.io/podprelude/injector"
 	"podprelude.io/podprelude/injector/settings"
+	"podprelude.io/podprelude/internal/configfile"
 )
 
 // ConfigFlags are the flags that stand for the chart's level of settings.
@@ -36,7 +36,7 @@ func (c *ConfigFlags) Load() (injector.Config, error) {
 		if err != nil {
 			return config, fmt.Errorf("--config: %w", err)
 		}
-		if err := yaml.UnmarshalStrict(text, &config); err != nil {
+		if config, err = configfile.Parse(text); err != nil {
 			return config, fmt.Errorf("--config %s: %w", c.file, err)
 		}
 	}
