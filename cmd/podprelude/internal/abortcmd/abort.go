@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
+	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/plaintext"
 	"podprelude.io/podprelude/internal/stop"
 )
@@ -68,10 +69,10 @@ func parseTarget(args []string) (stop.Kind, string, error) {
 	if name == "" || strings.ContainsAny(name, "/%") || name == "." || name == ".." {
 		return "", "", errors.New("name one object, as pod/NAME or job/NAME")
 	}
-	switch strings.ToLower(kind) {
-	case "pod", "pods", "po":
+	switch named, _ := cli.KindNamed(kind); named {
+	case fleet.Pod:
 		return stop.KindPod, name, nil
-	case "job", "jobs", "job.batch", "jobs.batch":
+	case fleet.Job:
 		return stop.KindJob, name, nil
 	}
 	return "", "", fmt.Errorf("can't abort a %q: only a pod or a job runs to an end", kind)

@@ -123,7 +123,7 @@ func testForce(s scene) {
 	s.expect(cli.OK, `pod/running aborted: a "quoted", $(odd) \x1b[31m reason`, "pod/running", "--force", "--reason", reason)
 	s.expect(cli.OK, "pod/unscheduled aborted: requested with podprelude abort", "po", "unscheduled", "--force")
 	s.expect(cli.OK, "job/j aborted: first", "Job.batch/j", "--force", "--reason=first")
-	s.expect(cli.OK, "job/j was already aborted: first", "job/j", "--reason=second")
+	s.expect(cli.OK, "job/j was already aborted: first", "jobs.v1.batch/j", "--reason=second")
 	s.checkStopped("running", "j")
 	if got := s.pod("running").Annotations[settings.AbortKey]; got != reason || s.pod("unscheduled").Status.Phase != corev1.PodFailed {
 		s.t.Errorf("the annotation is %q, and the unscheduled pod is %s", got, s.pod("unscheduled").Status.Phase)

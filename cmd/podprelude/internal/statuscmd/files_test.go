@@ -36,6 +36,7 @@ func TestFiles(t *testing.T) {
 		{"one-pod", "web-1", cli.OK},
 		{"one-pod", "pod/web-1 --now 2026-01-01T13:00+01:00", cli.OK},
 		{"one-pod", "pod web-1", cli.OK},
+		{"one-pod", "Pods/web-1", cli.OK},
 	} {
 		t.Run(test.args, func(t *testing.T) {
 			got := run(t, "", dump+test.args)

@@ -112,7 +112,8 @@ func podName(args []string) (string, error) {
 		return "", nil
 	}
 	kind, name, qualified := strings.Cut(args[0], "/")
-	isPod := kind == "pod" || kind == "pods" || kind == "po" || kind == "Pod"
+	named, _ := cli.KindNamed(kind)
+	isPod := named == fleet.Pod
 	switch {
 	case !qualified && isPod && len(args) == 2:
 		name = args[1]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
 	"podprelude.io/podprelude/cmd/podprelude/internal/progress"
 	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/status"
@@ -27,29 +28,6 @@ func (g goal) String() string {
 		return "pods with labels " + g.query.Selector
 	}
 	return progress.Name(g.query.Kind, g.query.Name)
-}
-
-var kinds = []struct {
-	kind         fleet.Kind
-	short, group string
-}{
-	{fleet.Pod, "po", ""},
-	{fleet.Job, "job", "batch"},
-	{fleet.Deployment, "deploy", "apps"},
-	{fleet.StatefulSet, "sts", "apps"},
-	{fleet.DaemonSet, "ds", "apps"},
-}
-
-// kindNamed takes kubectl's forms, such as deploy, deployments and deployment.v1.apps.
-func kindNamed(text string) (kind fleet.Kind, found bool) {
-	name, group, _ := strings.Cut(strings.ToLower(text), ".")
-	for _, k := range kinds {
-		singular := strings.ToLower(string(k.kind))
-		if slices.Contains([]string{singular, singular + "s", k.short}, name) && slices.Contains([]string{"", k.group, "v1." + k.group}, group) {
-			return k.kind, true
-		}
-	}
-	return "", false
 }
 
 func (o *options) goals(args []string) ([]goal, error) {
@@ -78,7 +56,7 @@ func (o *options) queries(args []string) ([]fleet.Query, error) {
 	// As in kubectl, a kind may come first by itself. Alone it is a pod's name.
 	kind := fleet.Pod
 	if len(args) > 1 || len(args) == 1 && o.selector != "" {
-		if first, found := kindNamed(args[0]); found {
+		if first, found := cli.KindNamed(args[0]); found {
 			kind, args = first, args[1:]
 		}
 	}
@@ -98,7 +76,7 @@ func (o *options) queries(args []string) ([]fleet.Query, error) {
 	for _, arg := range args {
 		query := fleet.Query{Kind: kind, Name: arg}
 		if prefix, name, qualified := strings.Cut(arg, "/"); qualified {
-			named, found := kindNamed(prefix)
+			named, found := cli.KindNamed(prefix)
 			if !found {
 				return nil, fmt.Errorf("%q: the kind must be pod, job, deployment, statefulset or daemonset", arg)
 			}

@@ -16,7 +16,6 @@ import (
 	"podprelude.io/podprelude/cmd/podprelude/internal/cli"
 	"podprelude.io/podprelude/cmd/podprelude/internal/progress"
 	"podprelude.io/podprelude/cmd/podprelude/internal/progress/progresstest"
-	"podprelude.io/podprelude/fleet"
 	"podprelude.io/podprelude/internal/fakenode"
 	"podprelude.io/podprelude/internal/faultproxy"
 	"podprelude.io/podprelude/internal/must"
@@ -239,17 +238,6 @@ func testForbidden(r *rig) {
 	r.wait("web", "--as", "nobody").Exits(cli.BadInput).Stderr.Has(`User "nobody" cannot list resource "pods"`)
 	r.refuseInUS(http.StatusUnauthorized)
 	r.wait("web", "--context", "us").Exits(cli.Unreachable).Stderr.Has("podprelude: listing pods: injected 401\n")
-}
-
-func TestKindNamed(t *testing.T) {
-	for text, want := range map[string]fleet.Kind{
-		"po": fleet.Pod, "Pods": fleet.Pod, "job.batch": fleet.Job, "deploy": fleet.Deployment, "deployments.v1.apps": fleet.Deployment,
-		"sts": fleet.StatefulSet, "daemonsets": fleet.DaemonSet, "ds": fleet.DaemonSet, "job.batch.volcano.test": "", "svc": "",
-	} {
-		if got, _ := kindNamed(text); got != want {
-			t.Errorf("%s: got %q, want %q", text, got, want)
-		}
-	}
 }
 
 func TestBadUsage(t *testing.T) {
