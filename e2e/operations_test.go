@@ -134,6 +134,7 @@ func TestUninstallLeavesPodCreationWorking(t *testing.T) {
 	s.start(podtest.Pod("before", check(db.open()), app("serve")))
 	s.must(helm("uninstall", release))
 	defer func() { s.must(install()) }()
+	s.awaitWebhook(false)
 
 	if pod := s.start(podtest.Pod("after", check(db.open()), app("serve"))); pod.Labels[report.ManagedLabel] != "" {
 		t.Error("a pod was mutated after the uninstall")

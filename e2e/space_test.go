@@ -16,7 +16,9 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"podprelude.io/podprelude/injector/report"
 	"podprelude.io/podprelude/injector/settings"
+	"podprelude.io/podprelude/internal/podtest"
 )
 
 // space is a test and its own namespace.
@@ -59,7 +61,23 @@ func (s *space) remove() {
 	s.awaitNoPods()
 }
 
-func (s *space) optIn() { s.label(settings.InjectKey, string(settings.Enabled)) }
+func (s *space) optIn() {
+	s.Helper()
+	s.label(settings.InjectKey, string(settings.Enabled))
+	s.awaitWebhook(true)
+}
+
+// awaitWebhook waits for the API server, which picks webhooks from its caches, to call ours or to stop calling it.
+func (s *space) awaitWebhook(called bool) {
+	s.Helper()
+	s.await("admission to follow the change", func(ctx context.Context) error {
+		pod, err := s.pods().Create(ctx, podtest.Pod("probe"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if err != nil {
+			return err
+		}
+		return holds((pod.Labels[report.ManagedLabel] != "") == called)
+	})
+}
 
 func (s *space) label(key, value string) {
 	s.Helper()
