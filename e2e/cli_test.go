@@ -123,9 +123,9 @@ func (s *space) watch(pod string) *process {
 	return s.launch("status", pod, "-w", "-o", "json")
 }
 
-func (s *space) verdict(pod string) status.Verdict {
+func (s *space) verdict(pod string, flags ...string) status.Verdict {
 	s.Helper()
-	p := s.launch("status", pod, "-o", "json")
+	p := s.launch(append([]string{"status", pod, "-o", "json"}, flags...)...)
 	p.awaitEnd()
 	verdicts := p.verdicts()
 	if len(verdicts) != 1 {

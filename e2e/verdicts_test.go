@@ -49,6 +49,13 @@ func (s *space) recovers(fault podtest.ContainerOption, class string, mend func(
 	s.awaitPod("task", "to be stalled no more", func(pod *corev1.Pod) bool { return !has(stalledCondition)(pod) && !has(failedCondition)(pod) })
 }
 
+// awaitFailed gives the verdict as of the controller's own mark, because the node's clock may be ahead of ours.
+func (s *space) awaitFailed(name string) (*corev1.Pod, status.Verdict) {
+	s.Helper()
+	pod := s.awaitPod(name, "to be marked failed", has(failedCondition))
+	return pod, s.verdict(name, "--now", condition(pod, failedCondition).LastTransitionTime.Format(time.RFC3339))
+}
+
 func TestShortGraceFails(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
@@ -65,10 +72,10 @@ func TestShortGraceFails(t *testing.T) {
 			t.Parallel()
 			s := newSpace(t)
 			s.start(podtest.Pod("task", runOnce, podtest.Annotation(settings.GraceKey, "config=5s,image=5s"), podtest.App("app", standIn("say=done"), tc.fault)))
-			if pod := s.awaitPod("task", "to be marked failed", has(failedCondition)); pod.Spec.ActiveDeadlineSeconds != nil {
+			pod, got := s.awaitFailed("task")
+			if pod.Spec.ActiveDeadlineSeconds != nil {
 				t.Error("the pod was stopped, and the default is only to report")
 			}
-			got := s.verdict("task")
 			if got.State != status.Failed || got.Retryable != tc.retryable || got.Container != "app" || !slices.Contains(tc.reasons, got.Reason) {
 				t.Errorf("the verdict is %+v, want app Failed for one of %q, with retryable %t", got, tc.reasons, tc.retryable)
 			}
@@ -81,8 +88,7 @@ func TestRaisingGraceMovesTheDeadline(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
 	s.start(podtest.Pod("task", runOnce, podtest.Annotation(settings.GraceKey, "config=5s"), podtest.App("app", standIn("say=done"), needsSecret("absent"))))
-	s.awaitPod("task", "to be marked failed", has(failedCondition))
-	before := s.verdict("task")
+	_, before := s.awaitFailed("task")
 
 	_, err := s.pods().Patch(t.Context(), "task", types.MergePatchType, metadataPatch("annotations", settings.GraceKey, "config=1h5s"), metav1.PatchOptions{})
 	s.must(err)
@@ -117,11 +123,11 @@ func TestPrecheckThatNeverPassesIsNamed(t *testing.T) {
 	const password = "hunter2"
 	s.start(podtest.Pod("web", podtest.Annotation(settings.GraceKey, "precheck=20s"), podtest.Init(checkName, standIn("fail="+password)), app("serve")))
 	s.awaitEvent("Startup probe failed", "check "+checkName+" is not passing: attempt", "exited with code 1")
-	pod := s.awaitPod("web", "to be marked failed", has(failedCondition))
+	pod, got := s.awaitFailed("web")
 	if stalled := condition(pod, stalledCondition); stalled == nil || stalled.Reason != "precheck" {
 		t.Errorf("the pod is stalled on %+v, want the class precheck", stalled)
 	}
-	if got := s.verdict("web"); got.State != status.Failed || got.Container != checkName || got.Advice == "" {
+	if got.State != status.Failed || got.Container != checkName || got.Advice == "" {
 		t.Errorf("the verdict is %+v, want Failed, naming %s, with advice", got, checkName)
 	}
 	s.awaitLog("web", checkName, password)
