@@ -19,9 +19,14 @@ spec:
             summary: No podprelude replica is up.
             description: New pods in opted-in namespaces are {{ ternary "refused" "admitted unchanged" (eq .Values.webhook.failurePolicy "Fail") }}. Run podprelude doctor.
         - alert: PodpreludeCallsFailing
+          # An API server creates these series at its first failed call, which increase() can't see. So a series that
+          # is new counts too, unless that server wasn't being scraped before.
           expr: >-
-            sum(increase(apiserver_admission_webhook_fail_open_count{name="{{ include "podprelude.webhookName" . }}"}[10m])) > 0 or
-            sum(increase(apiserver_admission_webhook_rejection_count{name="{{ include "podprelude.webhookName" . }}"}[10m])) > 0
+            {{- range $i, $counter := list "fail_open_count" "rejection_count" }}
+            {{- $failed := printf `apiserver_admission_webhook_%s{name="%s"}` $counter (include "podprelude.webhookName" $) }}
+            {{ if $i }}or {{ end }}sum(increase({{ $failed }}[10m])) > 0
+            or sum(({{ $failed }} unless {{ $failed }} offset 10m) and on (job, instance) up offset 10m == 1)
+            {{- end }}
           labels: {severity: warning}
           annotations:
             summary: The API server's calls to podprelude are failing.

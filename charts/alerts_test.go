@@ -1,0 +1,103 @@
+package charts_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// The series that the alerts read, with the labels that Prometheus Operator's targets give them.
+const (
+	ourTarget  = `namespace="podprelude-system",job="podprelude",instance="replica"`
+	apiTarget  = `job="apiserver",instance="api"`
+	replicaUp  = `up{` + ourTarget + `}`
+	apiUp      = `up{` + apiTarget + `}`
+	failedOpen = `apiserver_admission_webhook_fail_open_count{` + apiTarget + `,name="pods.podprelude.io"}`
+	rejected   = `apiserver_admission_webhook_rejection_count{` + apiTarget + `,name="pods.podprelude.io",operation="CREATE"}`
+	faults     = `podprelude_admissions_total{` + ourTarget + `,result="fault"}`
+	mutations  = `podprelude_admissions_total{` + ourTarget + `,result="mutated"}`
+	fastCalls  = `podprelude_admission_duration_seconds_bucket{` + ourTarget + `,le="0.15"}`
+	slowCalls  = `podprelude_admission_duration_seconds_bucket{` + ourTarget + `,le="0.95"}`
+	allCalls   = `podprelude_admission_duration_seconds_bucket{` + ourTarget + `,le="+Inf"}`
+	certErrors = `podprelude_certificate_errors_total{` + ourTarget + `}`
+	certExpiry = `podprelude_certificate_expiry_timestamp_seconds{` + ourTarget + `}`
+)
+
+// history gives each series a sample a minute, in promtool's notation. The alerts are read at minute 30.
+type history map[string]string
+
+var healthy = history{
+	replicaUp: "1x30", apiUp: "1x30", faults: "0x30", mutations: "0+9x30", certErrors: "0x30", certExpiry: "1e9x30",
+	fastCalls: "0+9x30", slowCalls: "0+9x30", allCalls: "0+9x30",
+}
+
+func TestAlerts(t *testing.T) {
+	for name, test := range map[string]struct {
+		values  string
+		changes history
+		want    string
+	}{
+		"healthy":                  {},
+		"a short restart":          {changes: history{replicaUp: "1x27 0x2"}},
+		"down":                     {changes: history{replicaUp: "1x20 0x9"}, want: "PodpreludeDown"},
+		"no target left":           {changes: history{replicaUp: "1x20 stale"}, want: "PodpreludeDown"},
+		"the first failed call":    {changes: history{failedOpen: "_x25 1x5"}, want: "PodpreludeCallsFailing"},
+		"the first refused pod":    {changes: history{rejected: "_x25 1x5"}, want: "PodpreludeCallsFailing"},
+		"another failed call":      {changes: history{failedOpen: "1x25 2x4"}, want: "PodpreludeCallsFailing"},
+		"another refused pod":      {changes: history{rejected: "1x25 2x4"}, want: "PodpreludeCallsFailing"},
+		"failed calls long ago":    {changes: history{failedOpen: "_x5 3x25", rejected: "_x5 3x25"}},
+		"a Prometheus that is new": {changes: history{apiUp: "_x25 1x5", failedOpen: "_x25 3x5"}},
+		"a scrape that failed":     {changes: history{apiUp: "1x18 0x3 1x7", failedOpen: "3x18 stale _x3 3x7"}},
+		"the first fault":          {changes: history{faults: "0x25 1x4"}, want: "PodpreludeFaults"},
+		"slow":                     {changes: history{fastCalls: "0+5x30"}, want: "PodpreludeSlow"},
+		"one certificate error":    {changes: history{certErrors: "0x20 1x9"}},
+		"certificate errors":       {changes: history{certErrors: "0+1x30"}, want: "PodpreludeCertificateErrors"},
+		"renewal is due":           {values: "certificate: {lifetime: 4h}", changes: history{certExpiry: "9000x30"}},
+		"renewal is overdue":       {values: "certificate: {lifetime: 4h}", changes: history{certExpiry: "4000x30"}, want: "PodpreludeCertificateExpiring"},
+		"own Secret with 8 days":   {values: "certificate: {source: secret, secretName: mine}", changes: history{certExpiry: "693000x30"}},
+		"own Secret with 6 days":   {values: "certificate: {source: secret, secretName: mine}", changes: history{certExpiry: "520200x30"}, want: "PodpreludeCertificateExpiring"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			series := maps.Clone(healthy)
+			maps.Copy(series, test.changes)
+			rules := render(t, "metrics: {alerts: {enabled: true}}\n"+test.values).get("PrometheusRule .spec")
+			checkFiring(t, rules, series, test.want)
+		})
+	}
+}
+
+// checkFiring has the real promtool evaluate the rules. An empty want means that no alert fires.
+func checkFiring(t *testing.T, rules string, series history, want string) {
+	t.Helper()
+	if _, err := exec.LookPath("promtool"); err != nil {
+		t.Skip("needs promtool on PATH: see docs/testing.md")
+	}
+	var input, firing string
+	for name, values := range series {
+		input += fmt.Sprintf("{series: %q, values: %q},", name, values)
+	}
+	if want != "" {
+		firing = fmt.Sprintf(`{labels: '{alertname="%s"}', value: 1}`, want)
+	}
+	scenario := fmt.Sprintf(`
+rule_files: [rules.yaml]
+tests:
+  - interval: 1m
+    input_series: [%s]
+    promql_expr_test:
+      - {expr: 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 30m, exp_samples: [%s]}
+`, input, firing)
+
+	dir := t.TempDir()
+	for name, text := range map[string]string{"rules.yaml": rules, "scenario.yaml": scenario} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if output, err := exec.CommandContext(t.Context(), "promtool", "test", "rules", filepath.Join(dir, "scenario.yaml")).CombinedOutput(); err != nil {
+		t.Errorf("promtool: %v\n%s", err, output)
+	}
+}
