@@ -104,9 +104,9 @@ func describeExit(exit *corev1.ContainerStateTerminated) string {
 	return fmt.Sprintf("exited with code %d (%s)", exit.ExitCode, exit.Reason)
 }
 
-// ranFor is zero for a container that never began, whose start is given as 1970 or not at all.
+// ranFor is zero for an unknown run, and for one that never began, whose start is given as 1970 or not at all.
 func ranFor(exit *corev1.ContainerStateTerminated) time.Duration {
-	if exit.StartedAt.Unix() <= 0 {
+	if exit == nil || exit.StartedAt.Unix() <= 0 {
 		return 0
 	}
 	return max(exit.FinishedAt.Sub(exit.StartedAt.Time), 0)

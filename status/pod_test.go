@@ -164,6 +164,8 @@ func TestCrashLoop(t *testing.T) {
 		{name: "one clock: running", pod: loop(onRecord, app(st.Running(ago("1s"), false), st.After(2, earlier))), want: crash(Failed, "CrashLoopBackOff", "11m")},
 		{name: "one clock: ready for a moment", pod: loop(onRecord, st.Ready(ago("1s")), app(st.Running(ago("1s"), true), st.After(2, earlier))), want: crash(Failed, "CrashLoopBackOff", "11m")},
 		{name: "one clock: clean exits", pod: loop(onRecord, app(st.Terminated(exited(0, "1s", "0s")), st.After(2, earlier))), want: crash(Failed, "CrashLoopBackOff", "11m")},
+		{name: "one clock: the last run is lost", pod: loop(onRecord, st.Ready(ago("1s")), app(st.Running(ago("1s"), true), st.After(2, nil))), want: crash(Failed, "CrashLoopBackOff", "11m")},
+		{name: "a lost run alone is no crash", pod: loop(st.Ready(ago("1s")), app(st.Running(ago("1s"), true), st.After(2, nil))), want: Verdict{State: Ready}},
 		{name: "a long run ends the old clock", pod: loop(stalled(hints.Crash, "9h", ""), app(st.Terminated(exited(1, "8h", "1s")), st.After(2, exited(1, "8h", "8h")))),
 			want: crash(Recovering, "CrashLoopBackOff", "1s")},
 

@@ -42,7 +42,7 @@ func (d dice) container(name string) podtest.PodOption {
 	running := Running(d.time(), d.IntN(2) == 0)
 	none := func(*corev1.ContainerStatus) {}
 	return Container(name, oneOf(d, waiting, waiting, running, running, running, Terminated(d.exit()), none),
-		oneOf(d, none, After(oneOf[int32](d, -1, 0, 1, 3, 12, 1<<31-1), d.exit())))
+		oneOf(d, none, After(oneOf[int32](d, -1, 0, 1, 3, 12, 1<<31-1), oneOf(d, d.exit(), d.exit(), nil))))
 }
 
 // Random gives a pod and events made of parts that a kubelet writes, in mixes that it might not. Any part may be missing.
