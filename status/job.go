@@ -127,6 +127,10 @@ func jobProgress(job *batchv1.Job, members []member, events []corev1.Event, now 
 	case v.State != "":
 		return v
 	}
+	// The Job's controller takes a moment to count the last pod, and the Job isn't starting again meanwhile.
+	if done := filter(members, member.succeeded); len(done) > 0 && len(done) >= int(replicas(job.Spec.Completions)) {
+		return Verdict{State: Ready, Since: done[len(done)-1].verdict.Since}
+	}
 	if v, refused := refusal("Job", &job.ObjectMeta, &job.Spec.Template, members, events, now); refused {
 		return v
 	}

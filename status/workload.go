@@ -49,6 +49,8 @@ func (m member) live() bool {
 	return m.pod.DeletionTimestamp == nil && !m.pod.terminal() && !m.pod.stopped()
 }
 
+func (m member) succeeded() bool { return m.verdict.State == Succeeded }
+
 func filter(members []member, keep func(member) bool) []member {
 	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !keep(m) })
 }
