@@ -80,7 +80,7 @@ func (o Object) Errorf(path []string, format string, args ...any) error {
 	if line := o.lineOf(path); line > 0 {
 		position.Line = line
 	}
-	return fmt.Errorf("%s: %s: %w", position, o, fmt.Errorf(format, args...))
+	return position.wrap(fmt.Errorf("%s: %w", o, fmt.Errorf(format, args...)))
 }
 
 // lineOf follows a path as far as it goes.

@@ -12,6 +12,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"podprelude.io/podprelude/internal/plaintext"
 )
 
 // The limits. The API server takes no object over 3 MiB, so only lists come near them.
@@ -46,6 +48,14 @@ type Position struct {
 func (p Position) String() string {
 	return fmt.Sprintf("%s: document %d, line %d", p.File, p.Document, p.Line)
 }
+
+// wrap keeps a message on one line, whatever the names and keys that it quotes hold.
+func (p Position) wrap(err error) error { return oneLineError{fmt.Errorf("%s: %w", p, err)} }
+
+type oneLineError struct{ cause error }
+
+func (e oneLineError) Error() string { return plaintext.Line(e.cause.Error()) }
+func (e oneLineError) Unwrap() error { return e.cause }
 
 // Document is one YAML document or top-level JSON value.
 type Document struct {
@@ -171,7 +181,7 @@ func Read(name string, r io.Reader) ([]Document, error) {
 			if at, found := errors.AsType[*lineError](err); found {
 				position.Line = at.line
 			}
-			return nil, fmt.Errorf("%s: %w", position, err)
+			return nil, position.wrap(err)
 		}
 		if document.JSON != nil {
 			documents = append(documents, document)

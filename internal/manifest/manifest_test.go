@@ -183,6 +183,7 @@ func TestBrokenFiles(t *testing.T) {
 		{"infinity", header + "a: .inf\n", "document 1, line 3: .inf isn't a number that Kubernetes can hold; quote it to make it a string"},
 		{"number for a string", container + "    env:\n    - value: 80\n", "document 1, line 8: Pod: spec.containers[1].env[0].value must be a string, not a number; put it in quotes"},
 		{"boolean for a string", header + "metadata:\n  name: p\n  labels:\n    a.b/c: off\n", "document 1, line 6: Pod p: metadata.labels[a.b/c] must be a string, not the boolean false; put it in quotes"},
+		{"line ends in a name and a key", header + `metadata: {name: "a\nb", labels: {"c\nd": 1}}`, "document 1, line 3: Pod a b: metadata.labels.c d must be a string, not a number; put it in quotes"},
 		{"string for a list", container + "    command: ls\n", "document 1, line 7: Pod: spec.containers[1].command must be a list, not a string"},
 		{"inline struct", container + "    livenessProbe:\n      tcpSocket: {port: 1.5}\n", "document 1, line 8: Pod: spec.containers[1].livenessProbe.tcpSocket.port must be a whole number that fits in 32 bits"},
 		{"through a merge", header + "x: &x\n  hostPID: 1\nspec:\n  <<: *x\n", "document 1, line 4: Pod: spec.hostPID must be true or false, not a number"},
