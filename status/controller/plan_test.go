@@ -85,43 +85,49 @@ func TestCrashLoopKeepsOneClock(t *testing.T) {
 
 // The kubelet's garbage collector can take a container's last run while the next is being created.
 func TestLoopsKeepTheirClockWhenTheLastRunIsLost(t *testing.T) {
-	for name, loop := range map[string]struct {
-		exitReason, startError, want string
-	}{
+	for name, loop := range map[string]restartLoop{
 		"crash":                  {exitReason: "Error", want: "Stalled=crash"},
 		"crash, then a hook":     {exitReason: "Error", startError: "PostStartHookError", want: "Stalled=crash"},
 		"command that can't run": {exitReason: "StartError", startError: "RunContainerError", want: "Stalled=create"},
 	} {
-		for seed := range uint64(200) {
-			dice, s := rand.New(rand.NewPCG(seed, 0)), newStory(always)
-			exit := st.Exit(1, loop.exitReason, noon, noon)
-			s.hold(time.Second, st.Container("app", st.Terminated(exit)))
-			began := s.last.verdict.Since
-			for restarts := int32(1); restarts < 10; restarts++ {
-				history := st.After(restarts, []*corev1.ContainerStateTerminated{exit, nil}[dice.IntN(2)])
-				show := func(state st.State, readiness podtest.PodOption) {
-					s.hold(time.Second, st.Container("app", state, history), readiness)
-					if !strings.HasPrefix(marks(s.pod), loop.want) || !status.Condition(s.pod, status.StalledCondition).LastTransitionTime.Time.Equal(began) {
-						t.Fatalf("%s, seed %d: the pod has %q after %+v", name, seed, marks(s.pod), s.pod.Status.ContainerStatuses[0])
-					}
-				}
-				// The kubelet doesn't publish every state.
-				for _, state := range []st.State{st.Waiting("", ""), st.Waiting("CrashLoopBackOff", ""), st.Waiting(loop.startError, "")} {
-					if dice.IntN(2) == 0 {
-						show(state, st.Unready(s.now))
-					}
-				}
-				if loop.exitReason == "Error" {
-					show(st.Running(s.now, true), st.Ready(s.now))
-				}
-				exit = st.Exit(1, loop.exitReason, s.now.Add(-time.Second), s.now)
-				show(st.Terminated(exit), st.Unready(s.now))
-				s.hold(min(5*time.Second<<restarts, 5*time.Minute), st.Container("app", st.Waiting("CrashLoopBackOff", ""), st.After(restarts, exit)))
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(200) {
+				loop.play(t, seed)
 			}
-			if !slices.Equal(s.events, []string{"Stalled", "PodFailed"}) {
-				t.Fatalf("%s, seed %d: the events are %q", name, seed, s.events)
+		})
+	}
+}
+
+type restartLoop struct{ exitReason, startError, want string }
+
+func (loop restartLoop) play(t *testing.T, seed uint64) {
+	dice, s := rand.New(rand.NewPCG(seed, 0)), newStory(always)
+	exit := st.Exit(1, loop.exitReason, noon, noon)
+	s.hold(time.Second, st.Container("app", st.Terminated(exit)))
+	began := s.last.verdict.Since
+	for restarts := int32(1); restarts < 10; restarts++ {
+		history := st.After(restarts, []*corev1.ContainerStateTerminated{exit, nil}[dice.IntN(2)])
+		show := func(state st.State, readiness podtest.PodOption) {
+			s.hold(time.Second, st.Container("app", state, history), readiness)
+			if !strings.HasPrefix(marks(s.pod), loop.want) || !status.Condition(s.pod, status.StalledCondition).LastTransitionTime.Time.Equal(began) {
+				t.Fatalf("seed %d: the pod has %q after %+v", seed, marks(s.pod), s.pod.Status.ContainerStatuses[0])
 			}
 		}
+		// The kubelet doesn't publish every state.
+		for _, state := range []st.State{st.Waiting("", ""), st.Waiting("CrashLoopBackOff", ""), st.Waiting(loop.startError, "")} {
+			if dice.IntN(2) == 0 {
+				show(state, st.Unready(s.now))
+			}
+		}
+		if loop.exitReason == "Error" {
+			show(st.Running(s.now, true), st.Ready(s.now))
+		}
+		exit = st.Exit(1, loop.exitReason, s.now.Add(-time.Second), s.now)
+		show(st.Terminated(exit), st.Unready(s.now))
+		s.hold(min(5*time.Second<<restarts, 5*time.Minute), st.Container("app", st.Waiting("CrashLoopBackOff", ""), st.After(restarts, exit)))
+	}
+	if !slices.Equal(s.events, []string{"Stalled", "PodFailed"}) {
+		t.Fatalf("seed %d: the events are %q", seed, s.events)
 	}
 }
 
