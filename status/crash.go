@@ -46,12 +46,20 @@ func (p podView) failsToRestart(c container) bool {
 
 // loopOnRecord gives the Stalled condition if it is the clock of a loop of restarts that the container may be in.
 func (p podView) loopOnRecord(c container) *corev1.PodCondition {
-	if stalled := p.stalledIn(hints.Create); stalled != nil {
-		if reason, container, _ := recorded(stalled); container == c.Name && (reason == reasonPostStart || reason == reasonRunError) {
-			return stalled
-		}
+	if reason, _ := p.failedStartOnRecord(c); reason != "" {
+		return p.stalledIn(hints.Create)
 	}
 	return p.stalledIn(hints.Crash)
+}
+
+// failedStartOnRecord gives what the Stalled condition says, if it is about the container's failing to start.
+func (p podView) failedStartOnRecord(c container) (reason, message string) {
+	if stalled := p.stalledIn(hints.Create); stalled != nil {
+		if reason, container, message := recorded(stalled); container == c.Name && (reason == reasonPostStart || reason == reasonRunError) {
+			return reason, message
+		}
+	}
+	return "", ""
 }
 
 func (p podView) crashTrouble(c container) trouble {
@@ -90,8 +98,7 @@ func (p podView) describeCrash(c container) trouble {
 
 // describeLostRun serves a loop whose last run isn't in the status. One of failed starts keeps its reason, and so its class.
 func (p podView) describeLostRun(c container) trouble {
-	if stalled := p.loopOnRecord(c); stalled != nil && stalled.Reason == string(hints.Create) {
-		reason, _, message := recorded(stalled)
+	if reason, message := p.failedStartOnRecord(c); reason != "" {
 		return newTrouble(reason, c.Name, message)
 	}
 	if waiting := c.waitingError(); waiting != nil {
@@ -102,11 +109,8 @@ func (p podView) describeLostRun(c container) trouble {
 
 // hookKills tells a container that the kubelet kills for its postStart hook from one that crashes.
 func (p podView) hookKills(c container, exit *corev1.ContainerStateTerminated) bool {
-	if stalled := p.stalledIn(hints.Create); stalled != nil && ranFor(exit) < stableAfter {
-		reason, container, _ := recorded(stalled)
-		return reason == reasonPostStart && container == c.Name
-	}
-	return false
+	reason, _ := p.failedStartOnRecord(c)
+	return reason == reasonPostStart && ranFor(exit) < stableAfter
 }
 
 // afterRestarts qualifies the verdict of a pod with no error now, if a container is running again after a crash.
