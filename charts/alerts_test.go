@@ -3,10 +3,10 @@ package charts_test
 import (
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
+
+	"podprelude.io/podprelude/internal/charttest"
 )
 
 // The series that the alerts read, with the labels that Prometheus Operator's targets give them.
@@ -83,21 +83,16 @@ func checkFiring(t *testing.T, rules string, series history, want string) {
 		firing = fmt.Sprintf(`{labels: '{alertname="%s"}', value: 1}`, want)
 	}
 	scenario := fmt.Sprintf(`
-rule_files: [rules.yaml]
+rule_files: [%q]
 tests:
   - interval: 1m
     input_series: [%s]
     promql_expr_test:
       - {expr: 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 30m, exp_samples: [%s]}
-`, input, firing)
+`, charttest.WriteFile(t, "rules.yaml", []byte(rules)), input, firing)
 
-	dir := t.TempDir()
-	for name, text := range map[string]string{"rules.yaml": rules, "scenario.yaml": scenario} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if output, err := exec.CommandContext(t.Context(), "promtool", "test", "rules", filepath.Join(dir, "scenario.yaml")).CombinedOutput(); err != nil {
+	path := charttest.WriteFile(t, "scenario.yaml", []byte(scenario))
+	if output, err := exec.CommandContext(t.Context(), "promtool", "test", "rules", path).CombinedOutput(); err != nil {
 		t.Errorf("promtool: %v\n%s", err, output)
 	}
 }

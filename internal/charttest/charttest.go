@@ -58,10 +58,11 @@ func Helm(t testing.TB, cluster *testenv.Cluster, args ...string) (stdout, stder
 // Values gives helm's flag for some values in YAML.
 func Values(t testing.TB, text string) string {
 	t.Helper()
-	return "--values=" + writeFile(t, "values.yaml", []byte(text))
+	return "--values=" + WriteFile(t, "values.yaml", []byte(text))
 }
 
-func writeFile(t testing.TB, name string, data []byte) string {
+// WriteFile gives the path of a new file that lasts as long as the test.
+func WriteFile(t testing.TB, name string, data []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, data, 0o600); err != nil {

@@ -45,7 +45,7 @@ func Kubeconfig(t testing.TB, cluster *testenv.Cluster) string {
 	for name := range config.AuthInfos {
 		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token.Status.Token}
 	}
-	return writeFile(t, "kubeconfig", must.Get(clientcmd.Write(*config)))
+	return WriteFile(t, "kubeconfig", must.Get(clientcmd.Write(*config)))
 }
 
 // Replica is a running podprelude serve.
@@ -68,7 +68,7 @@ func Serve(t testing.TB, cluster *testenv.Cluster, program string) *Replica {
 	// The last value of a flag counts, but the chart's must still parse.
 	serve := exec.Command(program, container.Args...)
 	serve.Args = append(serve.Args, "--kubeconfig="+Kubeconfig(t, cluster), "--shutdown-delay=0",
-		"--config="+writeFile(t, "config.yaml", []byte(config.Data["config.yaml"])),
+		"--config="+WriteFile(t, "config.yaml", []byte(config.Data["config.yaml"])),
 		"--webhook-addr="+addr(0), "--metrics-addr="+addr(1), "--health-addr="+addr(2))
 	var log bytes.Buffer
 	serve.Stderr = &log
